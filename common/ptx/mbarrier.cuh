@@ -1,0 +1,63 @@
+// An mbarrier (sm_90) is a barrier held in eight bytes of shared memory. Unlike __syncthreads(),
+// arriving and waiting are separate steps, and it can also wait for the bytes of a TMA copy.
+// When all arrivals and all promised bytes are in, its phase ends and the next one begins.
+#pragma once
+
+#include "shared_address.cuh"
+
+namespace ptx {
+
+using Mbarrier = uint64_t;
+
+// One thread calls this, then mbarrier_publish(); a block or cluster barrier follows.
+__device__ inline void mbarrier_init(Mbarrier* barrier, int arrivals_per_phase) {
+  asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(barrier)),
+               "r"(arrivals_per_phase)
+               : "memory");
+}
+
+// Makes newly initialised barriers visible to the copy engine and to the cluster's other blocks.
+__device__ inline void mbarrier_publish() {
+  asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+}
+
+// Counts one arrival and goes on without waiting.
+__device__ inline void mbarrier_arrive(Mbarrier* barrier) {
+  asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(barrier))
+               : "memory");
+}
+
+// Counts one arrival at the barrier that lies at the same place in block `rank` of the cluster.
+__device__ inline void mbarrier_arrive_in_block(Mbarrier* barrier, int rank) {
+  asm volatile(
+      "{ .reg .b32 remote;\n"
+      "  mapa.shared::cluster.u32 remote, %0, %1;\n"
+      "  mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(shared_address(barrier)),
+      "r"(rank)
+      : "memory");
+}
+
+// Counts one arrival, and keeps the phase open until TMA copies have delivered `bytes`.
+__device__ inline void mbarrier_arrive_expect_bytes(Mbarrier* barrier, int bytes) {
+  asm volatile(
+      "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(barrier)),
+      "r"(bytes)
+      : "memory");
+}
+
+// Waits until phase number `phase` (0, 1, 2, ...) has ended. The hardware keeps only the lowest
+// bit, so a waiter may be at most one phase behind. Phase -1 counts as ended on a new barrier.
+__device__ inline void mbarrier_wait(Mbarrier* barrier, int phase) {
+  uint32_t ended = 0;
+  while (!ended) {
+    asm volatile(
+        "{ .reg .pred p;\n"
+        "  mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;\n"
+        "  selp.u32 %0, 1, 0, p; }"
+        : "=r"(ended)
+        : "r"(shared_address(barrier)), "r"(phase & 1)
+        : "memory");
+  }
+}
+
+}  // namespace ptx
