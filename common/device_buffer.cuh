@@ -13,7 +13,10 @@ constexpr unsigned char kPoison = 0xFF;
 // with poison: a stray write changes the poison, and a stray read brings a NaN into the result.
 class GuardedMemory {
  public:
-  explicit GuardedMemory(size_t bytes) : bytes_(bytes) {
+  // The simulator and Compute Sanitizer name the line of a stray access. A band would hide it.
+  static size_t usual_guard() { return simulated() || under_sanitizer() ? 0 : 16384; }
+
+  GuardedMemory(size_t bytes, size_t guard) : bytes_(bytes), guard_(guard) {
     CHECK(cudaMalloc(&start_, guard_ + bytes + guard_));
     if (guard_ > 0) CHECK(cudaMemset(start_, kPoison, guard_));
     if (guard_ > 0) CHECK(cudaMemset(data() + bytes, kPoison, guard_));
@@ -62,9 +65,7 @@ class GuardedMemory {
     return changed;
   }
 
-  // The simulator and Compute Sanitizer name the line of a stray access. A band would hide it.
-  size_t guard_ = simulated() || under_sanitizer() ? 0 : 16384;
-  size_t bytes_;
+  size_t bytes_, guard_;
   char* start_ = nullptr;
 };
 
@@ -72,7 +73,8 @@ template <class T>
 class DeviceBuffer {
  public:
   // Like cudaMalloc, this leaves the elements unwritten.
-  explicit DeviceBuffer(size_t size) : size_(size), memory_(size * sizeof(T)) {}
+  explicit DeviceBuffer(size_t size)
+      : size_(size), memory_(size * sizeof(T), GuardedMemory::usual_guard()) {}
   explicit DeviceBuffer(const std::vector<T>& host) : DeviceBuffer(host.size()) { upload(host); }
 
   T* data() const { return reinterpret_cast<T*>(memory_.data()); }

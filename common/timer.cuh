@@ -54,20 +54,36 @@ class GpuTimer {
   cudaEvent_t stop_ = nullptr;
 };
 
-// A repeated kernel finds its input in the L2 cache, and seems faster than memory allows.
-// Writing twice the cache's size pushes the input out.
+#ifdef __CUDACC__
+// The store never happens, but without it the compiler would drop the load.
+static __global__ void flush_cache(int4* zeros, size_t count) {
+  const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < count && zeros[i].x != 0) zeros[i].x = 0;
+}
+#endif
+
+// A repeated kernel finds its input in the L2 cache, and seems faster than memory allows. Reading
+// three times the cache's size pushes the input out. Writing would too, but would leave the cache
+// full of data for the timed kernel to write back.
 class CacheFlusher {
  public:
-  CacheFlusher() { CHECK(cudaMalloc(&scratch_, bytes_)); }
-  ~CacheFlusher() { cudaFree(scratch_); }
+  CacheFlusher() {
+    CHECK(cudaMalloc(&zeros_, count_ * sizeof(int4)));
+    CHECK(cudaMemset(zeros_, 0, count_ * sizeof(int4)));
+  }
+  ~CacheFlusher() { cudaFree(zeros_); }
   CacheFlusher(const CacheFlusher&) = delete;
   CacheFlusher& operator=(const CacheFlusher&) = delete;
 
-  void flush() { CHECK(cudaMemsetAsync(scratch_, 0, bytes_)); }
+  void flush() {
+#ifdef __CUDACC__  // the harness's own tests are compiled by g++, and time nothing
+    flush_cache<<<static_cast<unsigned>(count_ / 256 + 1), 256>>>(zeros_, count_);
+#endif
+  }
 
  private:
-  size_t bytes_ = 2 * static_cast<size_t>(device_attribute(cudaDevAttrL2CacheSize));
-  void* scratch_ = nullptr;
+  size_t count_ = 3 * (device_attribute(cudaDevAttrL2CacheSize) / sizeof(int4));
+  int4* zeros_ = nullptr;
 };
 
 // Repeated timings of one thing, kept in order of size.

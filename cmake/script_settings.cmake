@@ -1,0 +1,26 @@
+# Tells the scripts what this configuration found, one value to a file, so that none needs quoting.
+function(write_setting name)
+  list(JOIN ARGN "\n" lines)
+  file(GENERATE OUTPUT "${CMAKE_BINARY_DIR}/settings/${name}" CONTENT "${lines}\n")
+endfunction()
+
+set(nvcc "${CMAKE_CUDA_COMPILER}" -std=c++17)
+if(CMAKE_CUDA_HOST_COMPILER)
+  list(APPEND nvcc -ccbin "${CMAKE_CUDA_HOST_COMPILER}")
+endif()
+list(TRANSFORM GPU_ARCHITECTURES REPLACE "^90(-real)?$" 90a OUTPUT_VARIABLE gpu_flags)
+list(TRANSFORM gpu_flags REPLACE "^([0-9]+[af]?).*" "-gencode=arch=compute_\\1,code=sm_\\1")
+list(TRANSFORM GPU_ARCHITECTURES REPLACE "^([0-9]+).*" "-gencode=arch=compute_\\1,code=compute_\\1"
+     OUTPUT_VARIABLE ptx_flags)
+
+write_setting(nvcc ${nvcc})
+write_setting(sim-flags ${CUDASIM_NVCC_FLAGS} -cudart=none -cudadevrt=none)
+write_setting(gpu-flags ${gpu_flags} ${ptx_flags} --extended-lambda)
+write_setting(simulator-library "$<TARGET_FILE:cudasim>")
+write_setting(flags-library "$<TARGET_FILE:lesson_flags>")
+write_setting(gpu-probe-output "${GPU_PROBE_OUTPUT}")
+write_setting(gpu-found ${GPU_FOUND})
+write_setting(gpu-note "${GPU_NOTE}")
+cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH cuda_root)
+write_setting(cuda-root "${cuda_root}")
+write_setting(cuda-includes ${CUDAToolkit_INCLUDE_DIRS})

@@ -1,0 +1,20 @@
+# Everything but the driver: micromamba create -f environment.yml && micromamba activate cuda-lessons
+name: cuda-lessons
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cuda-version >=12
+  - cuda-nvcc
+  - cuda-cudart-dev
+  - cuda-cccl
+  - cuda-nvtx-dev
+  - libcublas-dev
+  - libcurand-dev
+  - libnpp-dev
+  - cxx-compiler
+  - cmake >=3.25
+  - ninja
+  - cli11
+  - gtest
+  - gmock

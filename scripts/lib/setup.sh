@@ -1,0 +1,139 @@
+# shellcheck shell=bash
+# Sourced by the scripts, under pipefail: finds or fetches the tools, then configures and builds.
+# Everything here prints to stderr, which leaves stdout to the program that runs.
+
+root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd -P)
+build=$(realpath -m -- "${CUDA_LESSONS_BUILD:-$root/build}")
+toolchain=$root/.toolchain
+
+# usage: fail EXIT_CODE MESSAGE
+fail() {
+  echo "$2" >&2
+  exit "$1"
+}
+
+have() { command -v "$1" >/dev/null; }
+
+# What cmake/script_settings.cmake wrote.
+setting() { cat -- "$build/settings/$1"; }
+
+# Prints the name of the lesson's folder, or nothing if the target is not a lesson.
+find_lesson() {
+  local target=$1 folder lesson name
+  for folder in "$root"/lessons/[0-9][0-9]-*; do
+    lesson=${folder##*/}
+    name=${lesson:3}
+    if [[ $target == "$lesson" || ${target//_/-} == "$name" || $target == "${lesson:0:2}" ||
+      0$target == "${lesson:0:2}" || $target -ef $folder || $target -ef $folder/${name//-/_}.cu ]]; then
+      echo "$lesson"
+      return
+    fi
+  done
+}
+
+# usage: locked FILE COMMAND...   Two runs at once take turns. The lock ends with its process.
+locked() {
+  local file=$1
+  shift
+  (
+    if ! flock --nonblock 9; then
+      echo "Waiting for another build to finish" >&2
+      flock 9
+    fi
+    "$@"
+  ) 9>"$file"
+}
+
+# The conda-forge packages that this machine lacks.
+missing_packages() {
+  local version=0
+  have cmake && version=$(cmake --version | grep -oE '[0-9]+\.[0-9]+' | head -1)
+  printf '3.25\n%s\n' "$version" | sort --check=quiet --version-sort || echo cmake
+  have ninja || have make || echo ninja
+  have "${CXX:-c++}" || echo cxx-compiler
+  have "${CUDACXX:-nvcc}" || [[ -x /usr/local/cuda/bin/nvcc || -x /opt/cuda/bin/nvcc ]] ||
+    printf '%s\n' cuda-nvcc cuda-cudart-dev cuda-cccl cuda-nvtx-dev libcurand-dev libcublas-dev
+  have_header CLI/CLI.hpp || echo cli11
+  have_header gtest/gtest.h || printf '%s\n' gtest gmock
+}
+
+have_header() {
+  printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" |
+    "${CXX:-c++}" -I"$toolchain/include" -E -x c++ - >/dev/null 2>&1
+}
+
+conda_installer() { command -v micromamba || command -v mamba || command -v conda; }
+
+# usage: conda_install FOLDER PACKAGE...   FOLDER/complete exists once it has them all.
+conda_install() {
+  local folder=$1 verb=install installer
+  shift
+  installer=$(conda_installer) || fail 1 "Missing: $*. Install micromamba, and this script will get them:
+  \"\$SHELL\" <(curl -L https://micro.mamba.pm/install.sh)"
+  echo "Getting $* from conda-forge, into $folder" >&2
+  [[ -d $folder ]] || verb=create
+  rm -f -- "$folder/complete"
+  "$installer" "$verb" --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
+    "$@" >&2 || fail 1 "${installer##*/} could not get them. Is the network up?"
+  touch -- "$folder/complete"
+}
+
+fetch_missing() {
+  # An interrupted install may have left half a package.
+  [[ -e $toolchain/complete ]] || rm -rf -- "$toolchain"
+  local packages
+  mapfile -t packages < <(missing_packages)
+  ((${#packages[@]} > 0)) || return 0
+  # CMake can download the two libraries, but not a tool.
+  if conda_installer >/dev/null || [[ ! ${packages[*]} =~ ^(cli11|gtest|gmock| )+$ ]]; then
+    conda_install "$toolchain" "${packages[@]}"
+  fi
+}
+
+configure() {
+  local options=() log=$build/configure.log
+  # A first configuration that stopped part way may have stored a wrong answer.
+  if [[ ! -e $build/settings/nvcc ]]; then
+    options+=(--fresh)
+    [[ ! -e $build/Makefile ]] && have ninja && options+=(-G Ninja)
+    echo "Configuring $build" >&2
+  fi
+  cmake -S "$root" -B "$build" "${options[@]}" >"$log" 2>&1 && return
+  cat -- "$log" >&2
+  if grep -q -- '-populate' "$log"; then
+    fail 1 "CMake could not download CLI11 or GoogleTest. On Debian or Ubuntu, run:
+  sudo apt-get install libcli11-dev libgtest-dev libgmock-dev"
+  fi
+  fail 1 "CMake failed. docs/troubleshooting.md lists the usual causes."
+}
+
+is_configured() { [[ -e $build/settings/nvcc && (-e $build/build.ninja || -e $build/Makefile) ]]; }
+
+set_up_once() {
+  is_configured && return
+  locked "$root/.toolchain.lock" fetch_missing || exit
+  hash -r
+  configure
+}
+
+# Leaves a configured build folder. After the first time this takes no time and no network.
+set_up() {
+  PATH=$toolchain/bin:$PATH
+  mkdir -p -- "$build"
+  locked "$build/lock" set_up_once || exit
+}
+
+# Succeeds if there is a GPU to run on. A build folder may be shared by machines with and without
+# one, as on a cluster, so this asks again each time.
+gpu_works() {
+  [[ $("$build/gpu-probe") == "$(setting gpu-probe-output)" ]] || locked "$build/lock" configure ||
+    exit
+  [[ $(setting gpu-found) == ON ]]
+}
+
+# usage: build_targets TARGET...
+build_targets() {
+  locked "$build/lock" cmake --build "$build" \
+    --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" 2>&1 |
+    sed --unbuffered '/Re-checking globbed\|no work to do\|Built target/d' >&2 || exit 1
+}

@@ -1,0 +1,9 @@
+if(NOT GPU_FOUND)
+  add_skipped_test(gpu "the tests on a real GPU, because ${GPU_NOTE}")
+endif()
+
+add_subdirectory(common)
+add_subdirectory(lessons)
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/simulator/CMakeLists.txt")
+  add_subdirectory(simulator)
+endif()
