@@ -12,6 +12,9 @@ function(add_gpu_program target)
   endif()
   set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES "${architectures}"
                         CUDA_SEPARABLE_COMPILATION ${arg_RDC})
+  # CMake's own record of this folder is cut short if its path has a space.
+  cmake_path(GET CUDA_cudart_static_LIBRARY PARENT_PATH runtime_folder)
+  target_link_directories(${target} PRIVATE "${runtime_folder}")
   set(flags -O3 -lineinfo)
   if(arg_DEBUG)
     set(flags -g -G)

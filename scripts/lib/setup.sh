@@ -51,7 +51,7 @@ missing_packages() {
   printf '3.25\n%s\n' "$version" | sort --check=quiet --version-sort || echo cmake
   have ninja || have make || echo ninja
   have "${CXX:-c++}" || echo cxx-compiler
-  have "${CUDACXX:-nvcc}" || [[ -x /usr/local/cuda/bin/nvcc || -x /opt/cuda/bin/nvcc ]] ||
+  "${CUDACXX:-nvcc}" --version >/dev/null 2>&1 || [[ -x /usr/local/cuda/bin/nvcc || -x /opt/cuda/bin/nvcc ]] ||
     printf '%s\n' cuda-nvcc cuda-cudart-dev cuda-cccl cuda-nvtx-dev libcurand-dev libcublas-dev
   have_header CLI/CLI.hpp || echo cli11
   have_header gtest/gtest.h || printf '%s\n' gtest gmock
