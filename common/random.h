@@ -44,7 +44,10 @@ class Random {
   std::vector<T> integers(size_t count, long long low, long long high) {
     std::vector<T> values(count);
     const uint64_t range = high - low + 1;
-    for (T& value : values) value = static_cast<T>(low + ((bits() >> 32) * range >> 32));
+    for (T& value : values) {
+      const auto offset = static_cast<long long>((bits() >> 32) * range >> 32);
+      value = static_cast<T>(low + offset);
+    }
     return values;
   }
 

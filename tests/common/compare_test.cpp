@@ -100,7 +100,7 @@ TEST(Random, IsSeededSignedAndInRange) {
   EXPECT_NE(first, random.floats(1000));
   EXPECT_NEAR(*std::min_element(first.begin(), first.end()), -0.99, 0.01);
   EXPECT_NEAR(*std::max_element(first.begin(), first.end()), 0.99, 0.01);
-  const std::vector<int> integers = random.integers<int>(200, -2, 1);
+  const std::vector<float> integers = random.integers<float>(200, -2, 1);
   EXPECT_THAT(std::set(integers.begin(), integers.end()), testing::ElementsAre(-2, -1, 0, 1));
 }
 
