@@ -1,0 +1,1 @@
+add_lesson(VENDOR_LIBRARIES CUDA::cublas)

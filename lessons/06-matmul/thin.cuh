@@ -1,0 +1,64 @@
+// For step 7: products too thin to fill any tile, and the sum that ends a product made in parts.
+// In both kernels, a group of 1, 2, 4, 8, 16 or 32 lanes shares each element of C.
+#pragma once
+
+#include "../../common/lesson.cuh"
+
+namespace sgemm {
+
+constexpr unsigned kThinBlock = 256;
+// How many terms a thread asks memory for before it waits for the first, in each kernel.
+constexpr int kBatch = 8, kPartsBatch = 16;
+
+// Adds up `value` over each group of lanes. Lesson 11 explains the shuffle.
+__device__ inline float sum_over_group(float value, unsigned lanes) {
+  for (unsigned distance = lanes / 2; distance > 0; distance /= 2) {
+    value += __shfl_xor_sync(0xFFFFFFFF, value, distance);
+  }
+  return value;
+}
+
+// When a side of C is only a few elements long there is little to reuse, and all that counts is to
+// read the large operand once, coalesced. With groups of 1 a warp reads along a row of B, as in
+// step 2; with groups of 32, along a row of A. The parts are as in multiply_tiles.
+static __global__ void __launch_bounds__(kThinBlock, 4)
+    multiply_thin(const float* a, const float* b, float* c, int m, int n, int k, int part_depth,
+                  unsigned lanes) {
+  const size_t i = size_t{blockIdx.x} * (kThinBlock / lanes) + threadIdx.x / lanes;
+  const size_t row = i / n, col = i % n;
+  const int lane = threadIdx.x % lanes;
+  const int first_p = blockIdx.y * part_depth, end_p = min(first_p + part_depth, k);
+  float sum = 0;
+  if (row < m) {
+    const int terms = (end_p - first_p - lane + lanes - 1) / lanes;
+    const float* a_next = a + row * k + first_p + lane;
+    const float* b_next = b + size_t(first_p + lane) * n + col;
+#pragma unroll kBatch
+    for (int term = 0; term < terms; ++term) {
+      sum += *a_next * *b_next;
+      a_next += lanes;
+      b_next += size_t{lanes} * n;
+    }
+  }
+  sum = sum_over_group(sum, lanes);
+  if (row < m && lane == 0) c[blockIdx.y * size_t(m) * n + i] = sum;
+}
+
+// Adds in a fixed order, so that every run gives the same bits. Atomics would not.
+static __global__ void add_parts(const float* partial, float* c, size_t size, int parts,
+                                 unsigned lanes) {
+  const size_t i = size_t{blockIdx.x} * (kThinBlock / lanes) + threadIdx.x / lanes;
+  const int lane = threadIdx.x % lanes;
+  float sum = 0;
+  for (int batch = lane; i < size && batch < parts; batch += kPartsBatch * lanes) {
+#pragma unroll
+    for (int j = 0; j < kPartsBatch; ++j) {
+      const int part = batch + j * lanes;
+      sum += part < parts ? partial[part * size + i] : 0;
+    }
+  }
+  sum = sum_over_group(sum, lanes);
+  if (i < size && lane == 0) c[i] = sum;
+}
+
+}  // namespace sgemm
