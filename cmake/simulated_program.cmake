@@ -4,9 +4,10 @@
 # relocatable device code.
 
 # The simulator reads PTX as text from the executable, and its findings need line numbers.
+# Under DWARF 5, some versions of addr2line name nvcc's temporary file instead of the user's.
 # scripts/run compiles a user's file with these same flags.
 set(CUDASIM_NVCC_FLAGS -gencode=arch=compute_90a,code=compute_90a -no-compress -g --extended-lambda
-    CACHE INTERNAL "")
+    -Xcompiler=-gdwarf-4 CACHE INTERNAL "")
 
 function(add_simulated_program target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "DEBUG;RDC" "" "SOURCES")
