@@ -1,0 +1,80 @@
+#include "checks/explain.h"
+
+#include "base/text.h"
+#include "machine/worker.h"
+#include "program/names.h"
+
+namespace cudasim {
+namespace {
+
+constexpr size_t kLongestKernelName = 80;
+
+std::string name_of_argument_into(const Launch& launch, const Allocation& allocation) {
+  const Kernel& kernel = launch.kernel;
+  for (const bool exactly : {true, false}) {
+    for (size_t index = 0; index < kernel.parameters.size(); ++index) {
+      u64 pointer = 0;
+      if (kernel.parameters[index].bytes != sizeof pointer) continue;
+      std::memcpy(&pointer, &launch.request.parameters[kernel.parameters[index].offset],
+                  sizeof pointer);
+      if (exactly ? pointer != allocation.address : !allocation.holds(pointer, 0)) continue;
+      std::string name =
+          parameter_name(kernel.declared_at, kernel.name, index, kernel.parameters.size());
+      if (name.empty()) name = text("(argument ", index + 1, ")");
+      return exactly ? name : text("(the allocation under ", name, ")");
+    }
+  }
+  return allocation.kind == MemoryKind::Heap ? "(memory from malloc)" : "(an allocation)";
+}
+
+}  // namespace
+
+u32 user_line(const Warp& warp, const Instruction& instruction) {
+  const Frame* frame = warp.frame;
+  if (frame == nullptr || frame->caller == nullptr) return instruction.line;
+  const std::vector<SourceLine>& lines = warp.worker->launch.kernel.lines;
+  u32 line = instruction.line;
+  for (; lines[line].in_library && frame->caller != nullptr; frame = frame->caller) {
+    line = frame->call->line;
+  }
+  return line;
+}
+
+std::string array_name(const Launch& launch, const Spot& spot) {
+  if (spot.space == Space::Local) return "(a local array)";
+  if (spot.space == Space::Shared) {
+    const bool known = spot.array < launch.shared_arrays.size();
+    const std::string name = known ? launch.shared_arrays[spot.array].name : "";
+    return name.empty() ? "(shared memory)" : name;
+  }
+  const Allocation& allocation = *spot.allocation;
+  return allocation.name.empty() ? name_of_argument_into(launch, allocation) : allocation.name;
+}
+
+Finding* add_finding(Worker& worker, FindingKind kind, u32 line, u32 block, u32 thread) {
+  // With several cores, which thread is first to the mistake would be a matter of chance.
+  if (!worker.launch.one_core) throw Retry{.one_core = true};
+  Pass& pass = worker.pass;
+  const auto [entry, is_new] = pass.finding_at.try_emplace({line, kind}, pass.findings.size());
+  if (!is_new) {
+    ++pass.findings[entry->second].count;
+    return nullptr;
+  }
+  const Launch& launch = worker.launch;
+  const std::string& name = launch.kernel.name;
+  Finding& finding = pass.findings.emplace_back();
+  finding.kind = kind;
+  finding.line = launch.kernel.lines[line];
+  finding.who = text(name.size() > kLongestKernelName ? name.substr(0, name.find('<')) : name,
+                     ", block ", launch.request.grid.position(block).text(), ", thread ",
+                     launch.request.block.position(thread).text());
+  return &finding;
+}
+
+Finding* add_finding(const Accessor& accessor, FindingKind kind) {
+  const Warp& warp = accessor.warp;
+  return add_finding(*warp.worker, kind, user_line(warp, accessor.instruction), warp.block->number,
+                     warp.thread(accessor.lane));
+}
+
+}  // namespace cudasim

@@ -1,0 +1,43 @@
+// The quick check that every launch starts with. It proves that no thread touches what another
+// wrote, unless a block-wide barrier lies between, and that nothing unwritten is read. At the first
+// doubt the launch is undone and run again under the exact checks, so it may err only one way.
+#pragma once
+
+#include <vector>
+
+#include "memory/shape.h"
+#include "memory/spot.h"
+
+namespace cudasim {
+
+// A tag says which thread last touched a word, and between which two barriers.
+struct Stamps {
+  u32 first = 0;  // tags from here up to `epoch` are this block's, from before the last barrier
+  u32 epoch = 0;  // plus a thread's number; plus the number of threads stands for several
+  u32 threads = 0;
+};
+
+struct BlockScreen {
+  // Reads of a shared array leave no tags until it proves to be written between the same barriers.
+  struct Array {
+    u32 unwritten_words = 0;
+    u32 read_in = 0, written_in = 0;  // epochs
+  };
+
+  void reset(const Block& block);
+  void start_epoch();
+
+  Stamps shared, global;
+  bool global_is_stale = true;  // global stamps come from one supply, so are taken on demand
+  std::vector<Array> arrays;
+  std::array<std::vector<u32>, kTouchCount> storage;
+  std::array<u32*, kTouchCount> tags{};  // null until the block first needs them
+};
+
+// One lane's access.
+void screen(const Accessor& accessor, const Spot& spot, Touch touch);
+
+// A whole request; `spot` runs from its lowest address to its highest.
+void screen(Warp& warp, const Spot& spot, const Shape& shape, Touch touch);
+
+}  // namespace cudasim

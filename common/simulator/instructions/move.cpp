@@ -1,0 +1,225 @@
+// mov, and the conversions between address spaces.
+#include "instructions/move.h"
+
+#include "instructions/lanewise.h"
+#include "instructions/modifiers.h"
+#include "instructions/opcodes.h"
+#include "machine/worker.h"
+#include "memory/device_memory.h"
+#include "program/function_builder.h"
+
+namespace cudasim {
+namespace {
+
+constexpr u64 kTicksPerClockRead = 100;
+
+template <class T>
+T same(T value) {
+  return value;
+}
+u32 invert(u32 predicate) { return ~predicate; }
+u32 narrow(u64 value) { return static_cast<u32>(value); }
+u64 widen(u32 value) { return value; }
+u64 shared_to_generic(u64 address) { return kSharedWindow + static_cast<u32>(address); }
+u64 generic_to_shared(u64 address) { return static_cast<u32>(address); }
+
+template <Space Wanted>
+bool is_in(u64 address) {
+  return space_of(address) == Wanted;
+}
+
+bool is_constant(u64 address) {
+  const Allocation* allocation = device_memory().find(address);
+  return allocation != nullptr && allocation->kind == MemoryKind::Constant;
+}
+
+template <class Address>
+Address in_block(Address address, u32 rank) {
+  const u32 moved = SharedAddress{static_cast<u32>(address)}.in_block(rank).bits;
+  return (address & ~Address{~u32{0}}) | moved;
+}
+
+struct LocalArray {
+  Extent array;
+  s64 offset;
+};
+
+const Instruction* local_address(Warp& warp, const Instruction* instruction) {
+  const auto& [array, offset] = instruction->detail<LocalArray>();
+  Lanes<u64> addresses;
+  addresses.fill(LocalAddress::of(warp.frame->stack_offset + array.offset, array.bytes).bits +
+                 static_cast<u64>(offset));
+  warp.write(instruction->destinations[0], addresses);
+  return instruction + 1;
+}
+
+// mov.b64 d, {low, high}. Taints keep their place, byte by byte, since this is how nvcc moves
+// structs whose padding is undefined.
+const Instruction* pack(Warp& warp, const Instruction* instruction) {
+  const unsigned bytes = instruction->detail<unsigned>();
+  const u64 mask = ~u64{0} >> (64 - 8 * bytes);
+  RegisterTaints& taints = warp.frame->taints;
+  for (const unsigned lane : EachLane{warp.active}) {
+    u64 value = 0;
+    std::array<Taint, 8> marks{};
+    unsigned at = 0;
+    for (const Operand part : instruction->sources) {
+      value |= (warp.read_lane(part, lane) & mask) << 8 * at;
+      if (!taints.unused()) marks_from(taints.get(part, lane), &marks[at], bytes);
+      at += bytes;
+    }
+    warp.write_lane(instruction->destinations[0], lane, value);
+    if (!taints.unused())
+      taints.set(instruction->destinations[0], lane, taint_from(marks.data(), at));
+  }
+  return instruction + 1;
+}
+
+const Instruction* unpack(Warp& warp, const Instruction* instruction) {
+  const unsigned bytes = instruction->detail<unsigned>();
+  RegisterTaints& taints = warp.frame->taints;
+  for (const unsigned lane : EachLane{warp.active}) {
+    const u64 value = warp.read_lane(instruction->sources[0], lane);
+    std::array<Taint, 8> marks{};
+    if (!taints.unused()) marks_from(taints.get(instruction->sources[0], lane), marks.data(), 8);
+    unsigned at = 0;
+    for (const Operand part : instruction->destinations) {
+      warp.write_lane(part, lane, value >> 8 * at);
+      if (!taints.unused()) taints.set(part, lane, taint_from(&marks[at], bytes));
+      at += bytes;
+    }
+  }
+  return instruction + 1;
+}
+
+// Time passes only when it is looked at, by an amount that grows, so that a loop that waits on the
+// clock ends soon and every run reads the same times.
+const Instruction* read_clock(Warp& warp, const Instruction* instruction) {
+  u64& ticks = warp.block->ticks;
+  ticks += kTicksPerClockRead + ticks / 4096;
+  for (const unsigned lane : EachLane{warp.active}) {
+    warp.write_lane(instruction->destinations[0], lane, ticks);
+  }
+  warp.worker->progressed = true;
+  return instruction + 1;
+}
+
+const Instruction* nothing(Warp& /*warp*/, const Instruction* instruction) {
+  return instruction + 1;
+}
+
+void decode_parts(Decoder& decoder, ptx::Type type, bool packs) {
+  const std::vector<ptx::Operand> parts = decoder.elements(packs ? 1 : 0);
+  if (type.bytes() % parts.size() != 0) throw Unsupported("parts that do not fill the register");
+  const auto bytes = static_cast<unsigned>(type.bytes() / parts.size());
+  const ptx::Type part_type{ptx::Type::Kind::Bits, static_cast<u8>(8 * bytes)};
+  for (const ptx::Operand& part : parts) {
+    packs ? decoder.source(part, part_type) : decoder.destination(part, part_type);
+  }
+  packs ? decoder.destination(0, type) : decoder.source(1, type);
+  decoder.attach(bytes);
+  decoder.emit(packs ? pack : unpack, Flow::Handled);
+}
+
+void decode_mov(Decoder& decoder) {
+  const ptx::Type type = decoder.take_type();
+  const bool packs = decoder.operand(1).kind == ptx::Operand::Kind::Vector;
+  if (packs || decoder.operand(0).kind == ptx::Operand::Kind::Vector) {
+    return decode_parts(decoder, type, packs);
+  }
+  decoder.destination(0, type);
+  const std::string_view name = decoder.operand(1).name;
+  if (name == "%clock" || name == "%clock64" || name == "%globaltimer" ||
+      name == "%globaltimer_lo") {
+    return decoder.emit(read_clock, Flow::Compute, 0);
+  }
+  decoder.source(1, type);
+  emit_copy(decoder);
+}
+
+void decode_cvta(Decoder& decoder) {
+  const bool from_generic = decoder.take("to");
+  const bool is_shared = take_space(decoder) == Space::Shared;
+  const ptx::Type type = decoder.take_type();
+  if (type.bytes() != 8) throw Unsupported("32-bit generic addresses");
+  decoder.destination(0, type);
+  decoder.source(1, type);
+  if (!is_shared) return emit_copy(decoder);
+  decoder.emit(from_generic ? lanewise<generic_to_shared> : lanewise<shared_to_generic>);
+}
+
+void decode_isspacep(Decoder& decoder) {
+  decoder.destination(0, ptx::kPredicate);
+  decoder.source(1, ptx::kB64);
+  if (decoder.take("const"))
+    return decoder.emit(lanewise<is_constant>, Flow::Compute, kNeedsOneCore);
+  const Space space = take_space(decoder);
+  decoder.emit(space == Space::Shared  ? lanewise<is_in<Space::Shared>>
+               : space == Space::Local ? lanewise<is_in<Space::Local>>
+                                       : lanewise<is_in<Space::Global>>);
+}
+
+void decode_mapa(Decoder& decoder) {
+  take_space(decoder);
+  const ptx::Type type = decoder.take_type();
+  decoder.destination(0, type);
+  decoder.source(1, type);
+  decoder.source(2, ptx::kB32);
+  decoder.emit(type.bytes() == 8 ? lanewise<in_block<u64>> : lanewise<in_block<u32>>);
+}
+
+// A cache policy is opaque, and only ever handed back as a hint.
+void decode_createpolicy(Decoder& decoder) {
+  take_everything(decoder);
+  decoder.destination(0, ptx::kB64);
+  decoder.constant(0, true);
+  emit_copy(decoder);
+}
+
+}  // namespace
+
+Instruction make_not(Operand result, Operand predicate) {
+  Instruction instruction;
+  instruction.run = lanewise<invert>;
+  instruction.destinations = {result};
+  instruction.sources = {predicate};
+  instruction.traits = kPure;
+  return instruction;
+}
+
+Instruction make_local_address(Operand result, Extent array, s64 offset) {
+  Instruction instruction;
+  instruction.run = local_address;
+  instruction.destinations = {result};
+  instruction.traits = kPure;
+  instruction.attachment = std::make_shared<const LocalArray>(LocalArray{array, offset});
+  return instruction;
+}
+
+void emit_copy(Decoder& decoder) {
+  const bool to_wide = decoder.pending().destinations.at(0).wide;
+  if (to_wide != decoder.pending().sources.at(0).wide) {
+    return decoder.emit(to_wide ? lanewise<widen> : lanewise<narrow>);
+  }
+  decoder.emit(to_wide ? lanewise<same<u64>> : lanewise<same<u32>>, Flow::Copy);
+}
+
+void emit_nothing(Decoder& decoder) {
+  take_everything(decoder);
+  decoder.emit(nothing);
+}
+
+void add_move_opcodes(OpcodeTable& table) {
+  table["mov"] = decode_mov;
+  table["cvta"] = decode_cvta;
+  table["isspacep"] = decode_isspacep;
+  table["mapa"] = decode_mapa;
+  table["createpolicy"] = decode_createpolicy;
+  // Launches never overlap here, so there is no earlier grid to wait for.
+  for (const char* hint : {"prefetch", "prefetchu", "applypriority", "nanosleep", "pmevent",
+                           "griddepcontrol", "cp.async.bulk.prefetch"}) {
+    table[hint] = emit_nothing;
+  }
+}
+
+}  // namespace cudasim

@@ -1,0 +1,71 @@
+#include "machine/block.h"
+
+#include <utility>
+
+#include "machine/frames.h"
+#include "machine/worker.h"
+
+namespace cudasim {
+namespace {
+
+std::byte* bytes_of(std::vector<Slot>& slots) { return reinterpret_cast<std::byte*>(slots.data()); }
+
+}  // namespace
+
+Block::Block(Worker& owner)
+    : worker(owner),
+      warps(owner.launch.warps),
+      extras(owner.launch.warps),
+      bank(owner.launch.kernel.invariants.bytes(Bank::Block) / sizeof(Slot)),
+      shared_storage(owner.launch.shared_bytes / sizeof(Slot) + 1),
+      shared(bytes_of(shared_storage)) {
+  for (u32 index = 0; index < warps.size(); ++index) {
+    Warp& warp = warps[index];
+    warp.banks = {nullptr, bytes_of(worker.launch.launch_bank), bytes_of(bank),
+                  bytes_of(worker.launch.thread_banks[index])};
+    warp.sites = worker.sites.data();
+    warp.block = this;
+    warp.worker = &worker;
+    warp.index = index;
+    warp.extras = &extras[index];
+  }
+}
+
+void Block::start(Cluster& within, Dim3 at) {
+  const Launch& launch = worker.launch;
+  cluster = &within;
+  position = at;
+  number = static_cast<u32>(launch.request.grid.index_of(at));
+  alive_threads = launch.threads;
+  has_ready_warps = true;
+  ticks = 0;
+  split_barrier.reset();
+  for (const unsigned id : EachLane{std::exchange(barriers_in_use, 0)}) barriers[id] = {};
+  launch.kernel.invariants.fill(Bank::Block, {launch, at}, bytes_of(bank));
+  screen.reset(*this);
+  if (worker.rigor != Rigor::Screen) {
+    // The screen lets nothing unwritten be read, so only here could a stale byte show.
+    std::fill(shared_storage.begin(), shared_storage.end(), Slot{});
+    order = {};
+    mbarriers.clear();
+    async_groups.clear();
+    cells.assign((launch.shared_bytes >> worker.word_shift) + 1, Cell{});
+    shared_marks.assign(launch.shared_bytes, kUnwritten);
+  }
+
+  const Function& entry = launch.kernel.functions.front();
+  for (Warp& warp : warps) {
+    WarpExtras& own = *warp.extras;
+    own.forget_lane_clocks();
+    own.order.sync_time = 0;
+    own.polled = own.polled_before = own.polling_trips = 0;
+    own.awaiting_cluster = 0;
+    own.last_error = {};
+    warp.alive = kAllLanes >> (kWarpSize - std::min(kWarpSize, launch.threads - warp.thread(0)));
+    warp.frame = nullptr;
+    Frame* const frame = open_frame(warp, entry, warp.alive, nullptr);
+    warp.paths.assign(1, {entry.code.data(), frame, warp.alive, Path::State::Ready});
+  }
+}
+
+}  // namespace cudasim

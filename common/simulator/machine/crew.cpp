@@ -1,0 +1,85 @@
+#include "machine/crew.h"
+
+#include <unistd.h>
+
+#include <cfenv>
+#include <cstdio>
+
+#include "base/settings.h"
+
+namespace cudasim {
+namespace {
+
+using namespace std::chrono_literals;
+
+Journal& journal_for(size_t worker) {
+  static auto* const journals = new std::deque<Journal>(settings().cores);
+  return (*journals)[worker];
+}
+
+}  // namespace
+
+Worker& Crew::hire() {
+  const auto index = static_cast<unsigned>(workers.size());
+  return workers.emplace_back(launch_, pass_, journal_for(index), index,
+                              launch_.one_core ? 1 : settings().cores);
+}
+
+void Crew::work(Worker& worker) {
+  // The program may have changed the rounding mode, or been built to flush denormals.
+  std::fenv_t programs_own;
+  std::fegetenv(&programs_own);
+  std::fesetenv(FE_DFL_ENV);
+  try {
+    worker.run();
+  } catch (const Retry& retry) {
+    const std::scoped_lock held(outcome_lock_);
+    retries.push_back(retry);
+    pass_.cancelled = true;
+  } catch (const Abort& abort) {
+    const std::scoped_lock held(outcome_lock_);
+    fault = abort.fault;
+    if (!launch_.one_core) retries.push_back({.one_core = true});
+    pass_.cancelled = true;
+  }
+  std::fesetenv(&programs_own);
+}
+
+void Crew::start_helpers() {
+  const u64 total = launch_.clusters.volume();
+  const u64 left = total - std::min(total, pass_.next_cluster.load());
+  while (workers.size() < std::min<u64>(settings().cores, left + 1)) hire();
+  if (workers.size() == 1) return;
+  for (Worker& worker : workers) worker.journal.contended = true;
+  for (size_t index = 1; index < workers.size(); ++index) {
+    helpers_.emplace_back([this, &worker = workers[index]] { work(worker); });
+  }
+}
+
+void Crew::show_progress() {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_progress_) return;
+  next_progress_ = now + 250ms;
+  if (isatty(STDERR_FILENO) == 0) return;
+  const u64 total = launch_.clusters.volume();
+  const u64 size = launch_.cluster.volume();
+  std::fprintf(stderr, "\r\033[Ksimulating %.40s: block %llu of %llu", launch_.kernel.name.c_str(),
+               static_cast<unsigned long long>(std::min(total, pass_.next_cluster.load()) * size),
+               static_cast<unsigned long long>(total * size));
+  showed_progress_ = true;
+}
+
+void Crew::run() {
+  next_progress_ = std::chrono::steady_clock::now() + 1s;
+  Worker& first = hire();
+  first.journal.contended = false;
+  first.on_long_run = [this] {
+    if (!launch_.one_core && helpers_.empty()) start_helpers();
+    show_progress();
+  };
+  work(first);
+  for (std::thread& helper : helpers_) helper.join();
+  if (showed_progress_) std::fputs("\r\033[K", stderr);
+}
+
+}  // namespace cudasim

@@ -1,0 +1,73 @@
+#include "machine/frames.h"
+
+#include "checks/explain.h"
+#include "machine/worker.h"
+
+namespace cudasim {
+namespace {
+
+constexpr u32 kDeepestCalls = 1024;
+
+template <class T>
+void widen(std::vector<T>& lanes, u32 from, u32 to) {
+  std::vector<T> wider(size_t{to} * kWarpSize);
+  for (size_t lane = 0; lane < kWarpSize; ++lane) {
+    std::copy_n(lanes.data() + lane * from, from, wider.data() + lane * to);
+  }
+  lanes = std::move(wider);
+}
+
+void prepare_stack(Warp& warp, const Frame& frame) {
+  const Function& function = *frame.function;
+  WarpExtras& extras = *warp.extras;
+  const u32 end = frame.stack_offset + function.stack_bytes;
+  if (end > extras.stack_bytes) {
+    const u32 grown = std::max(end, 2 * extras.stack_bytes);
+    widen(extras.stacks, extras.stack_bytes, grown);
+    widen(extras.stack_marks, extras.stack_bytes, grown);
+    extras.stack_bytes = grown;
+  }
+  for (const unsigned lane : EachLane{frame.lanes}) {
+    const size_t first = size_t{lane} * extras.stack_bytes + frame.stack_offset;
+    std::fill_n(&extras.stacks[first], function.stack_bytes, std::byte{});
+    // nvcc leaves out arguments that the callee ignores, so only local arrays start undefined.
+    std::fill_n(&extras.stack_marks[first], function.stack_bytes, Taint{});
+    std::fill_n(&extras.stack_marks[first], function.local_array_bytes, kUnwritten);
+  }
+}
+
+}  // namespace
+
+Frame* open_frame(Warp& warp, const Function& function, LaneMask lanes, const Instruction* call) {
+  Worker& worker = *warp.worker;
+  if (worker.spare_frames.empty()) worker.spare_frames.push_back(&worker.frames.emplace_back());
+  Frame& frame = *worker.spare_frames.back();
+  worker.spare_frames.pop_back();
+  Frame* const caller = warp.frame;
+  frame.function = &function;
+  frame.caller = caller;
+  frame.call = call;
+  frame.lanes = lanes;
+  frame.depth = caller != nullptr ? caller->depth + 1 : 0;
+  frame.stack_offset = caller != nullptr ? caller->stack_offset + caller->function->stack_bytes : 0;
+  if (frame.depth > kDeepestCalls ||
+      frame.stack_offset + function.stack_bytes > LocalAddress::kLargestStack) {
+    report_stack_overflow(warp, call != nullptr ? *call : function.code.front(), lanes,
+                          frame.depth);
+  }
+  const size_t slots = function.register_bytes / sizeof(Slot);
+  if (frame.registers.size() < slots) frame.registers.resize(slots);
+  for (const Operand undefined : function.read_before_written) {
+    std::fill_n(&frame.registers[undefined.offset / sizeof(Slot)], undefined.wide ? 2 : 1, Slot{});
+  }
+  frame.taints.clear();
+  if (function.stack_bytes != 0) prepare_stack(warp, frame);
+  return &frame;
+}
+
+void leave_frame(Warp& warp, Frame& frame, LaneMask lanes) {
+  frame.lanes &= ~lanes;
+  if (frame.lanes == 0) warp.worker->spare_frames.push_back(&frame);
+}
+
+}  // namespace cudasim

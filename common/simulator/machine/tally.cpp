@@ -1,0 +1,57 @@
+#include "machine/tally.h"
+
+#include "base/settings.h"
+
+namespace cudasim {
+namespace {
+
+void add_site(Counts& counts, const Site& site) {
+  counts.global_load_requests += site.global_loads.requests;
+  counts.global_load_sectors += site.global_loads.units;
+  counts.global_store_requests += site.global_stores.requests;
+  counts.global_store_sectors += site.global_stores.units;
+  counts.global_atomics += site.global_atomics;
+  counts.shared_requests += site.shared.requests;
+  counts.shared_wavefronts += site.shared.units;
+  counts.bank_conflicts += site.shared.conflicts;
+}
+
+}  // namespace
+
+void add_counts(Counts& sum, const Counts& more) {
+  using Fields = std::array<u64, sizeof(Counts) / sizeof(u64)>;
+  auto fields = std::bit_cast<Fields>(sum);
+  std::ranges::transform(fields, std::bit_cast<Fields>(more), fields.begin(), std::plus());
+  sum = std::bit_cast<Counts>(fields);
+}
+
+LaunchReport tally_up(const Launch& launch, const std::deque<Worker>& workers) {
+  const Kernel& kernel = launch.kernel;
+  LaunchReport report{kernel.name, launch.request.grid, launch.request.block, {}, {}, {}};
+  std::vector<Counts> by_line(kernel.lines.size());
+  for (const Worker& worker : workers) {
+    for (const Instruction* instruction : kernel.instructions) {
+      const Tally& tally = worker.tallies[instruction->number];
+      if (tally.executions == 0) continue;
+      Counts& counts = by_line[instruction->line];
+      counts.warp_instructions += tally.executions;
+      counts.lane_instructions += tally.lanes;
+      if (!instruction->has_site()) continue;
+      const Site& site = worker.sites[instruction->site];
+      add_site(counts, site);
+      report.samples.insert(report.samples.end(), site.samples.begin(), site.samples.end());
+    }
+  }
+  const bool wants_lines = !settings().counters_file.empty() || !settings().picture_file.empty();
+  for (size_t line = 0; line < by_line.size(); ++line) {
+    add_counts(report.total, by_line[line]);
+    if (wants_lines && by_line[line].warp_instructions != 0) {
+      report.lines.push_back({kernel.lines[line], by_line[line]});
+    }
+  }
+  std::ranges::sort(report.lines, {}, &LineCounts::line);
+  report.total.launches = 1;
+  return report;
+}
+
+}  // namespace cudasim

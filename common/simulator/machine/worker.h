@@ -1,0 +1,70 @@
+// One CPU thread's share of a pass: it takes blocks in order and runs each to its end.
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "checks/undefined.h"
+#include "machine/block.h"
+#include "machine/launch.h"
+#include "memory/journal.h"
+#include "memory/site.h"
+
+namespace cudasim {
+
+struct Tally {
+  u64 executions = 0;
+  u64 lanes = 0;
+};
+
+struct Worker {
+  Worker(Launch& whole, Pass& current, Journal& own, unsigned index, unsigned workers);
+
+  // Throws Retry or Abort.
+  void run();
+
+  // For a jump back over this many instructions: the only way in which a block can run for ever.
+  void spend(u64 instructions, Warp& warp, const Instruction& jump) {
+    fuel -= static_cast<s64>(instructions);
+    if (fuel < 0) [[unlikely]]
+      refuel(warp, jump);
+  }
+
+  Launch& launch;
+  Pass& pass;
+  Journal& journal;
+  const Rigor rigor;
+  const unsigned word_shift;  // races are tracked in words of the kernel's narrowest store
+  const bool takes_samples;
+  std::function<void()> on_long_run;  // called every millisecond or so
+
+  std::vector<Tally> tallies;  // for each instruction
+  std::vector<Site> sites;
+  std::deque<Frame> frames;
+  std::vector<Frame*> spare_frames;
+
+  s64 fuel;
+  u64 spent = 0;            // since a block last finished
+  bool progressed = false;  // something happened that may release a waiting thread
+  bool yielded = false;
+
+  u32 next_stamp, stamps_end;
+  u64 access_number = 0;
+  Allocation* last_allocation = nullptr;
+  std::vector<std::byte> bytes_in_transit;
+  std::vector<Taint> marks_in_transit;
+  std::vector<Origin> origins;
+  std::map<std::pair<u32, Origin::Cause>, u32> latest_origins;
+
+ private:
+  bool admit();
+  void run_round();
+  void break_stall();
+  void refuel(Warp& warp, const Instruction& jump);
+
+  std::vector<std::unique_ptr<Cluster>> resident_, spare_;
+  u64 next_cluster_ = 0, clusters_end_ = 0;
+  u64 stalled_for_ = 0;
+};
+
+}  // namespace cudasim

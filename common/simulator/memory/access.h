@@ -1,0 +1,38 @@
+// Checked reads and writes, one lane at a time. Every instruction that touches memory can be built
+// from these; plain loads and stores also have a quicker way, for whole requests.
+#pragma once
+
+#include "checks/taint.h"
+#include "memory/page.h"
+#include "memory/spot.h"
+
+namespace cudasim {
+
+// The address of each active lane: the instruction's source at `index`, plus `offset`.
+Lanes<u64> lane_addresses(Warp& warp, const Instruction& instruction, size_t index, s64 offset);
+
+// Finds the array that an address belongs to, without judging the access.
+Spot find_spot(Warp& warp, unsigned lane, Space space, u64 address, u64 bytes);
+
+// As find_spot, but reports a bad address. One that would stop a GPU ends the launch; after any
+// other the spot's data is null, and reading or writing it does no harm.
+Spot locate(const Accessor& accessor, Space space, u64 address, u64 bytes, u64 alignment,
+            Touch touch);
+
+// Returns whether any byte is undefined. If so, `marks` has been filled, one for each byte; if not,
+// it may not have been.
+bool read_memory(const Accessor& accessor, const Spot& spot, std::byte* bytes, Taint* marks);
+
+// `marks` is null if every byte is defined.
+void write_memory(const Accessor& accessor, const Spot& spot, const std::byte* bytes,
+                  const Taint* marks);
+
+// Adds one request by the active lanes to the instruction's counters.
+void count_request(Warp& warp, const Instruction& instruction, Space space,
+                   const Lanes<u64>& addresses, unsigned bytes, Touch touch);
+
+// Whether this use of an allocation has to be checked for races. Reads need not be, unless the
+// launch also writes to it; on learning that it does, this throws Retry.
+bool needs_tracking(Warp& warp, Allocation& allocation, bool writes);
+
+}  // namespace cudasim

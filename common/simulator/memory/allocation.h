@@ -1,0 +1,50 @@
+// One piece of memory that kernels may reach through a global address.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/lanes.h"
+#include "memory/page.h"
+#include "memory/written_bytes.h"
+
+namespace cudasim {
+
+enum class MemoryKind : u8 {
+  Device,      // cudaMalloc
+  Variable,    // __device__
+  Constant,    // __constant__
+  Heap,        // malloc in a kernel
+  Parameters,  // a kernel's arguments, when it takes their address
+  Managed,     // from here on, the host may use the address too
+  Pinned,
+  Registered,  // the host's own memory, after cudaHostRegister
+};
+
+struct Allocation {
+  u64 address = 0;  // what the program sees; unless host_visible(), touching it on the host faults
+  u64 size = 0;
+  std::byte* data = nullptr;  // where the bytes really are; null once freed
+  MemoryKind kind = MemoryKind::Device;
+  int device = 0;
+  std::string name;  // of a variable
+
+  // Host-visible memory counts as written, since the host's stores cannot be seen.
+  WrittenBytes written;
+
+  bool host_visible() const { return kind >= MemoryKind::Managed; }
+  bool read_only() const { return kind == MemoryKind::Constant || kind == MemoryKind::Parameters; }
+  bool freed() const { return data == nullptr; }
+  bool holds(u64 first, u64 bytes) const {
+    return first - address <= size && bytes <= size - (first - address);
+  }
+
+  // The rest belongs to the race checks.
+  std::vector<Page> pages;
+  std::atomic<u64> use{0};
+  const void* updated_by = nullptr;  // the last kernel seen to both read and write it
+};
+
+}  // namespace cudasim

@@ -1,0 +1,42 @@
+#include "memory/shape.h"
+
+#include <algorithm>
+
+namespace cudasim {
+
+void Shape::learn(const Lanes<u64>& addresses, LaneMask active, u32 lane_bytes) {
+  lanes = active;
+  bytes = lane_bytes;
+  u64 lowest = ~u64{0};
+  u64 highest = 0;
+  for (const unsigned lane : EachLane{active}) {
+    if (addresses[lane] <= lowest) lowest_lane = lane;
+    lowest = std::min(lowest, addresses[lane]);
+    highest = std::max(highest, addresses[lane]);
+  }
+  u32 all_offsets = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    offsets[lane] =
+        (active & kLaneBits[lane]) != 0 ? static_cast<u32>(addresses[lane] - lowest) : 0;
+    all_offsets |= offsets[lane];
+  }
+  span = highest - lowest + bytes;
+  if (highest - lowest > u64{1} << 31 || all_offsets % bytes != 0) {
+    span = kIrregular;
+    return;
+  }
+  u32 not_contiguous = ~active, not_runs = ~active, not_broadcasts = ~active;
+  for (unsigned group = 0; group < kWarpSize; group += kGroup) {
+    for (unsigned i = 0; i < kGroup; ++i) {
+      not_contiguous |= offsets[group + i] ^ (group + i) * bytes;
+      not_runs |= offsets[group + i] ^ (offsets[group] + i * bytes);
+      not_broadcasts |= offsets[group + i] ^ offsets[group];
+    }
+  }
+  layout = not_contiguous == 0   ? Layout::Contiguous
+           : not_runs == 0       ? Layout::Runs
+           : not_broadcasts == 0 ? Layout::Broadcasts
+                                 : Layout::Scattered;
+}
+
+}  // namespace cudasim

@@ -1,0 +1,45 @@
+// What a worker remembers about one memory instruction.
+#pragma once
+
+#include <memory>
+
+#include "machine/run_kernel.h"
+#include "memory/shape.h"
+#include "memory/spot.h"
+#include "memory/traffic.h"
+
+namespace cudasim {
+
+struct Traffic {
+  u64 requests = 0;
+  u64 units = 0;  // sectors or wavefronts
+  u64 conflicts = 0;
+
+  void add(Cost cost) {
+    requests += 1;
+    units += cost.units;
+    conflicts += cost.conflicts;
+  }
+};
+
+struct Site {
+  // The last request's shape and array, which the next is very likely to share.
+  Shape shape;
+  std::array<Cost, kSectorBytes>
+      costs{};  // by the lowest address's place in its sector; 0 if unknown
+  u64 array_address = 0;
+  u64 array_bytes = 0;  // 0 if no array is known
+  s64 array_offset = 0;
+  Space space = Space::Global;
+  u32 shared_array = 0;
+  Allocation* allocation = nullptr;
+  bool hopeless = false;  // its requests always go lane by lane
+  bool tracked = false;   // for races
+  bool settled = false;   // global memory that is all written and that the launch only reads
+
+  Traffic shared, global_loads, global_stores;
+  u64 global_atomics = 0;
+  std::vector<AccessSample> samples;
+};
+
+}  // namespace cudasim

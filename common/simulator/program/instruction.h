@@ -1,0 +1,84 @@
+// One decoded instruction, ready to run over a warp.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "memory/address_space.h"
+
+namespace cudasim {
+
+struct Instruction;
+struct Warp;
+
+// Runs an instruction for the warp's active lanes, and returns the one to run next.
+using Handler = const Instruction* (*)(Warp&, const Instruction*);
+
+// Where an operand's 32 values lie. Only the first bank is ever written by an instruction.
+enum class Bank : u8 {
+  Registers,
+  Launch,  // constants, kernel parameters and the grid's shape
+  Block,   // such as %ctaid
+  Thread,  // such as %tid
+};
+constexpr unsigned kBankCount = 4;
+
+// Values of up to 32 bits take a u32 in each lane, with unspecified bits above the type's width.
+// Predicates are 0 or all ones.
+struct Operand {
+  u32 offset = 0;  // in bytes; until registers are allocated, a register's number
+  Bank bank = Bank::Registers;
+  bool wide = false;  // a u64 in each lane
+};
+
+// How undefined values pass from an instruction's sources to its destinations.
+enum class Flow : u8 {
+  Compute,  // a lane's results are undefined if any of its sources is
+  Copy,     // one source, unchanged
+  Select,   // sources are (a, b, predicate), and only the chosen one matters
+  And,      // as Compute, but a defined zero decides the result; this suits integer multiplies too
+  Or,       // as Compute, but defined all-ones bits decide the result
+  Handled,  // the handler sees to it
+};
+
+// Facts that decide how a kernel is scheduled and checked. Combine with |.
+enum Trait : u16 {
+  kPure = 1 << 0,              // writes its destinations and does nothing else
+  kNeedsOneCore = 1 << 1,      // its effect depends on the order in which blocks run
+  kNeedsExactChecks = 1 << 2,  // asynchronous, so beyond the quick screen
+  kBranch = 1 << 3,            // to `targets`
+  kLeaves = 1 << 4,            // ret, exit, trap
+  kReadsGuard = 1 << 5,        // the handler applies the guard itself
+};
+
+struct Instruction {
+  Handler run = nullptr;
+  std::vector<Operand> destinations, sources;
+  s64 offset = 0;  // added to an address
+  u32 number = 0;  // its place among all the kernel's instructions
+  u32 site = 0;    // its place among the kernel's memory instructions
+  struct {
+    Space space = Space::Generic;
+    u8 bytes = 0;  // for each lane
+  } access;        // of a load or store
+
+  Operand guard;
+  bool guarded = false;
+  bool guard_negated = false;
+  Flow flow = Flow::Compute;
+  u16 traits = 0;
+  u32 line = 0;                 // indexes Kernel::lines
+  Handler unguarded = nullptr;  // what `run` calls once it has applied the guard
+  std::vector<s32> targets;     // relative to this instruction
+  std::shared_ptr<const void> attachment;
+
+  bool has_site() const { return (traits & (kPure | kBranch | kLeaves)) == 0; }
+
+  // What Decoder::attach was given.
+  template <class Detail>
+  const Detail& detail() const {
+    return *static_cast<const Detail*>(attachment.get());
+  }
+};
+
+}  // namespace cudasim

@@ -1,0 +1,49 @@
+// Operands that no instruction writes: constants, kernel parameters and special registers.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string_view>
+#include <tuple>
+
+#include "base/geometry.h"
+#include "program/instruction.h"
+
+namespace cudasim {
+
+struct Launch;
+
+// Whose values are being filled in.
+struct Place {
+  const Launch& launch;
+  Dim3 block;
+  u32 thread = 0;
+};
+
+// They are spread over 32 lanes ahead of time, so that every operand is read the same way.
+class Invariants {
+ public:
+  Operand constant(u64 value, bool wide);
+  Operand parameter(u32 offset, unsigned bytes, bool sign_extend, bool wide);
+  Operand parameter_address(u32 offset);
+  std::optional<Operand> special_register(std::string_view name, bool wide);
+
+  u32 bytes(Bank bank) const { return bytes_[static_cast<unsigned>(bank)]; }
+  // For the thread bank, `place` names the warp's first thread.
+  void fill(Bank bank, const Place& place, std::byte* storage) const;
+
+ private:
+  using Compute = u64 (*)(const Place&, u64 argument);
+  struct Entry {
+    Operand operand;
+    Compute compute;
+    u64 argument;
+  };
+  Operand add(Bank bank, bool wide, Compute compute, u64 argument);
+
+  std::array<std::vector<Entry>, kBankCount> entries_;
+  std::array<u32, kBankCount> bytes_{};
+  std::map<std::tuple<std::uintptr_t, u64, bool>, Operand> known_;
+};
+
+}  // namespace cudasim

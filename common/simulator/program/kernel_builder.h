@@ -1,0 +1,38 @@
+// Gathers what a kernel can call, lays out its shared memory, and has each function decoded.
+#pragma once
+
+#include <map>
+
+#include "program/decoder.h"
+#include "program/kernel.h"
+#include "program/program.h"
+
+namespace cudasim {
+
+class KernelBuilder {
+ public:
+  KernelBuilder(Program& program, int device);
+
+  std::unique_ptr<Kernel> build(const Program::Symbol& entry);
+
+  Kernel& kernel() { return *kernel_; }
+  u32 shared_address(const ptx::Variable& variable) const;
+  // The innermost line of the user's own, where code was inlined from a library header.
+  u32 line_index(const ptx::Module& module, u32 location);
+
+ private:
+  void reach(const Program::Symbol& symbol);
+  void scan(const Program::Symbol& symbol);
+  void lay_out_shared_memory();
+  void lay_out_parameters(const ptx::Function& entry);
+  void number_instructions();
+
+  std::unique_ptr<Kernel> kernel_;
+  std::vector<const Program::Symbol*> reached_;
+  std::vector<const ptx::Variable*> shared_variables_;
+  std::map<const ptx::Variable*, u32> shared_addresses_;
+  std::map<SourceLine, u32> line_indices_;
+  std::map<const ptx::Location*, u32> location_lines_;
+};
+
+}  // namespace cudasim

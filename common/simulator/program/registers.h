@@ -1,0 +1,14 @@
+// Packs PTX's unlimited registers into few enough slots for a block to stay in the CPU's cache.
+#pragma once
+
+#include "program/control_flow.h"
+#include "program/kernel.h"
+
+namespace cudasim {
+
+// Rewrites operands from register numbers to offsets, and fills in the function's register fields.
+// Copies of invariants are removed, and their readers read the invariant.
+void allocate_registers(std::vector<BasicBlock>& blocks, const std::vector<bool>& wide,
+                        Function& function);
+
+}  // namespace cudasim

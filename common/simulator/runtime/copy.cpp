@@ -1,0 +1,174 @@
+#include "runtime/copy.h"
+
+#include <cstring>
+
+#include "base/text.h"
+#include "memory/device_memory.h"
+#include "runtime/registry.h"
+
+namespace cudasim::runtime {
+namespace {
+
+bool is_empty(Box box) { return box.width == 0 || box.height == 0 || box.depth == 0; }
+
+// One end of a copy, checked and translated to where its bytes really are.
+class CopyEnd {
+ public:
+  CopyEnd(const char* role, Pitched place, Box box, bool must_be_on_device) : place_(place) {
+    const auto address = reinterpret_cast<u64>(place.start);
+    if (address == 0) reject(role, "is a null pointer.");
+    allocation_ = device_memory().find(address);
+    if (allocation_ == nullptr) {
+      check_host_pointer(role, must_be_on_device);
+      return;
+    }
+    offset_ = address - allocation_->address;
+    const auto span = __uint128_t{box.depth - 1} * place.slice_pitch +
+                      __uint128_t{box.height - 1} * place.row_pitch + box.width;
+    if (span > allocation_->size - offset_) {
+      reject(role, text("has room for ", counted(allocation_->size - offset_, "byte"), ", not ",
+                        static_cast<u64>(span), "."));
+    }
+  }
+
+  u64 row(size_t y, size_t z) const { return z * place_.slice_pitch + y * place_.row_pitch; }
+
+  std::byte* bytes(u64 row) const {
+    if (allocation_ != nullptr) return allocation_->data + offset_ + row;
+    return static_cast<std::byte*>(const_cast<void*>(place_.start)) + row;
+  }
+
+  void mark_written(u64 row, u64 width) const {
+    if (is_tracked()) allocation_->written.mark(offset_ + row, width);
+  }
+
+  // Copying bytes that nothing wrote does not give them a value.
+  void take_written(u64 row, const CopyEnd& source, u64 source_row, u64 width) const {
+    if (is_tracked() && source.is_tracked()) {
+      allocation_->written.copy(offset_ + row, source.allocation_->written,
+                                source.offset_ + source_row, width);
+    } else {
+      mark_written(row, width);
+    }
+  }
+
+ private:
+  bool is_tracked() const { return allocation_ != nullptr && !allocation_->host_visible(); }
+
+  [[noreturn]] static void reject(const char* role, const std::string& why) {
+    fail_with_warning(cudaErrorInvalidValue, text("the ", role, " ", why));
+  }
+
+  void check_host_pointer(const char* role, bool must_be_on_device) const {
+    const Allocation* nearest = device_memory().nearest(reinterpret_cast<u64>(place_.start));
+    if (nearest != nullptr && nearest->kind != MemoryKind::Registered) {
+      reject(role, nearest->freed() ? "was freed." : "lies outside its allocation.");
+    }
+    if (must_be_on_device) {
+      reject(role, "is not device memory. Check the order of the pointers, and the direction.");
+    }
+  }
+
+  Pitched place_;
+  Allocation* allocation_ = nullptr;  // null for ordinary host memory
+  u64 offset_ = 0;
+};
+
+struct CheckedCopy {
+  CopyEnd to, from;
+
+  CheckedCopy(Pitched target, Pitched source, Box box, cudaMemcpyKind kind)
+      : to("destination", target, box,
+           kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice),
+        from("source", source, box,
+             kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice) {}
+};
+
+Pitched corner_of(const cudaPitchedPtr& pointer, cudaPos corner, cudaExtent extent) {
+  require(corner.x + extent.width <= pointer.pitch || (extent.height <= 1 && extent.depth <= 1),
+          cudaErrorInvalidPitchValue);
+  require(extent.depth <= 1 || corner.y + extent.height <= pointer.ysize);
+  const size_t slice_pitch = pointer.pitch * pointer.ysize;
+  const size_t offset = corner.z * slice_pitch + corner.y * pointer.pitch + corner.x;
+  return {static_cast<char*>(pointer.ptr) + offset, pointer.pitch, slice_pitch};
+}
+
+const void* within_symbol(const void* symbol, size_t offset, size_t bytes) {
+  const Allocation& variable = symbol_at(symbol, this_thread().device);
+  if (offset > variable.size || bytes > variable.size - offset) {
+    fail_with_warning(cudaErrorInvalidValue,
+                      text(variable.name, " has ", counted(variable.size, "byte"), ", too few for ",
+                           bytes, " at offset ", offset, "."));
+  }
+  return reinterpret_cast<const void*>(variable.address + offset);
+}
+
+}  // namespace
+
+bool is_pageable(const void* pointer) {
+  return device_memory().find(reinterpret_cast<u64>(pointer)) == nullptr;
+}
+
+Work copy_work(Pitched target, Pitched source, Box box, cudaMemcpyKind kind) {
+  require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
+  if (is_empty(box)) return {cudaGraphNodeTypeMemcpy, [] {}};
+  if (box.height > 1 && (box.width > target.row_pitch || box.width > source.row_pitch)) {
+    fail_with_warning(cudaErrorInvalidPitchValue, "a pitch is less than the width, both in bytes.");
+  }
+  CheckedCopy(target, source, box, kind);
+  // A graph may run the copy after its memory was freed, so each run checks again.
+  return {cudaGraphNodeTypeMemcpy, [=] {
+            const auto [to, from] = CheckedCopy(target, source, box, kind);
+            for (size_t z = 0; z < box.depth; ++z) {
+              for (size_t y = 0; y < box.height; ++y) {
+                std::memmove(to.bytes(to.row(y, z)), from.bytes(from.row(y, z)), box.width);
+                to.take_written(to.row(y, z), from, from.row(y, z), box.width);
+              }
+            }
+          }};
+}
+
+Work copy_work(const cudaMemcpy3DParms& copy) {
+  require(copy.srcArray == nullptr && copy.dstArray == nullptr, cudaErrorInvalidResourceHandle);
+  const cudaExtent extent = copy.extent;
+  return copy_work(corner_of(copy.dstPtr, copy.dstPos, extent),
+                   corner_of(copy.srcPtr, copy.srcPos, extent),
+                   {extent.width, extent.height, extent.depth}, copy.kind);
+}
+
+Work to_symbol_work(const void* symbol, const void* from, size_t bytes, size_t offset,
+                    cudaMemcpyKind kind) {
+  const void* to = within_symbol(symbol, offset, bytes);
+  require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyDeviceToHost,
+          cudaErrorInvalidMemcpyDirection);
+  return copy_work({to}, {from}, {bytes}, kind);
+}
+
+Work from_symbol_work(void* to, const void* symbol, size_t bytes, size_t offset,
+                      cudaMemcpyKind kind) {
+  const void* from = within_symbol(symbol, offset, bytes);
+  require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyHostToDevice,
+          cudaErrorInvalidMemcpyDirection);
+  return copy_work({to}, {from}, {bytes}, kind);
+}
+
+Work fill_work(Pitched target, Box box, u32 value, unsigned value_bytes) {
+  if (is_empty(box)) return {cudaGraphNodeTypeMemset, [] {}};
+  require(box.height == 1 || box.width <= target.row_pitch);
+  CopyEnd("destination", target, box, true);
+  return {cudaGraphNodeTypeMemset, [=] {
+            const CopyEnd to("destination", target, box, true);
+            for (size_t z = 0; z < box.depth; ++z) {
+              for (size_t y = 0; y < box.height; ++y) {
+                std::byte* row = to.bytes(to.row(y, z));
+                std::memset(row, static_cast<u8>(value), box.width);
+                for (size_t x = 0; value_bytes > 1 && x < box.width; x += value_bytes) {
+                  std::memcpy(row + x, &value, value_bytes);
+                }
+                to.mark_written(to.row(y, z), box.width);
+              }
+            }
+          }};
+}
+
+}  // namespace cudasim::runtime

@@ -1,0 +1,106 @@
+// Events, which keep the host's time.
+#include <cstdio>
+#include <utility>
+
+#include "runtime/capture.h"
+#include "runtime/stream.h"
+
+namespace cudasim::runtime {
+namespace {
+
+void wait_for_event(cudaEvent_t handle) {
+  const Event& event = *Events::get(handle);
+  forbid_if_captured(event);
+  if (event.recorded_at) device_numbered(event.device).wait();
+}
+
+void say_whose_time_it_is() {
+  static bool said = false;
+  if (std::exchange(said, true)) return;
+  std::fputs("simulator: note: event times are the simulator's on this CPU, not a GPU's.\n",
+             stderr);
+}
+
+}  // namespace
+
+Work record_work(cudaEvent_t handle) {
+  return {cudaGraphNodeTypeEventRecord, [event = Events::get(handle)] {
+            event->recorded_at = std::chrono::steady_clock::now();
+            event->captured = {};
+          }};
+}
+
+CUDA_API cudaError_t cudaEventCreateWithFlags(cudaEvent_t* handle, unsigned flags) {
+  return call([&] {
+    constexpr unsigned kKnown =
+        cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess;
+    require(handle != nullptr && (flags & ~kKnown) == 0);
+    auto event = std::make_shared<Event>();
+    event->device = this_thread().device;
+    event->flags = flags;
+    *handle = Events::add(event);
+  });
+}
+
+CUDA_API cudaError_t cudaEventCreate(cudaEvent_t* handle) {
+  return cudaEventCreateWithFlags(handle, cudaEventDefault);
+}
+
+CUDA_API cudaError_t cudaEventDestroy(cudaEvent_t handle) {
+  return call([&] { Events::remove(handle); });
+}
+
+CUDA_API cudaError_t cudaEventRecordWithFlags(cudaEvent_t handle, cudaStream_t stream_handle,
+                                              unsigned flags) {
+  return call([&] {
+    Event& event = *Events::get(handle);
+    Stream& stream = stream_of(stream_handle);
+    require(event.device == stream.device, cudaErrorInvalidResourceHandle);
+    if (stream.captured.capture == nullptr) {
+      forbid_if_capturing(stream);
+      record_work(handle).run();  // even after a fault, so that waiting for it reports the fault
+    } else if ((flags & cudaEventRecordExternal) != 0) {
+      submit(stream_handle, record_work(handle));
+    } else {
+      event.captured = stream.captured;
+      event.recorded_at.reset();
+    }
+  });
+}
+
+CUDA_API cudaError_t cudaEventRecord(cudaEvent_t handle, cudaStream_t stream) {
+  return cudaEventRecordWithFlags(handle, stream, cudaEventRecordDefault);
+}
+
+// Outside a capture there is nothing to wait for: what the event follows has already run.
+CUDA_API cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event,
+                                         unsigned /*flags*/) {
+  return call([&] { join_capture(stream_of(stream), *Events::get(event)); });
+}
+
+CUDA_API cudaError_t cudaEventSynchronize(cudaEvent_t handle) {
+  return call([&] { wait_for_event(handle); });
+}
+
+CUDA_API cudaError_t cudaEventQuery(cudaEvent_t handle) {
+  return call([&] { wait_for_event(handle); });
+}
+
+CUDA_API cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t stop) {
+  return call([&] {
+    const Event& first = *Events::get(start);
+    const Event& second = *Events::get(stop);
+    require(first.recorded_at && second.recorded_at && first.device == second.device &&
+                ((first.flags | second.flags) & cudaEventDisableTiming) == 0,
+            cudaErrorInvalidResourceHandle);
+    const auto elapsed = *second.recorded_at - *first.recorded_at;
+    output(ms) = std::chrono::duration<float, std::milli>(elapsed).count();
+    say_whose_time_it_is();
+  });
+}
+
+PER_THREAD_ALIAS(cudaEventRecord, _ptsz);
+PER_THREAD_ALIAS(cudaEventRecordWithFlags, _ptsz);
+PER_THREAD_ALIAS(cudaStreamWaitEvent, _ptsz);
+
+}  // namespace cudasim::runtime

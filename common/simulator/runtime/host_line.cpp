@@ -1,0 +1,117 @@
+#include "runtime/host_line.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <fcntl.h>
+#include <link.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "base/text.h"
+
+namespace cudasim::runtime {
+namespace {
+
+// Empty if the program cannot be started.
+std::string output_of(std::vector<std::string> command) {
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (std::string& word : command) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return "";
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  pid_t child = 0;
+  const int error =
+      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+
+  std::string printed;
+  std::array<char, 4096> chunk{};
+  ssize_t bytes = 0;
+  while ((bytes = TEMP_FAILURE_RETRY(read(ends[0], chunk.data(), chunk.size()))) > 0) {
+    printed.append(chunk.data(), bytes);
+  }
+  close(ends[0]);
+  if (error == 0) waitpid(child, nullptr, 0);
+  return printed;
+}
+
+struct HostFrame {
+  std::string function;
+  SourceLine line;
+};
+
+// The function at this address, and then each one that it was inlined into.
+std::vector<HostFrame> frames_at(const char* instruction) {
+  Dl_info info, simulator;
+  link_map* object = nullptr;
+  if (dladdr1(instruction, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0) {
+    return {};
+  }
+  dladdr(reinterpret_cast<void*>(&frames_at), &simulator);
+  const std::string name = object->l_name;
+  const bool is_system = name.find("/libc.so") != name.npos || name.find("/libstdc++") != name.npos;
+  if (is_system || info.dli_fbase == simulator.dli_fbase) return {};
+
+  const std::string binary = name.empty() ? text("/proc/", getpid(), "/exe") : name;
+  const u64 offset = reinterpret_cast<u64>(instruction) - object->l_addr;
+  std::istringstream printed(output_of({"addr2line", "-f", "-i", "-e", binary, hex(offset)}));
+  std::vector<HostFrame> frames;
+  for (std::string function, place; getline(printed, function) && getline(printed, place);) {
+    const size_t colon = place.rfind(':');
+    if (colon == place.npos) continue;
+    const std::string file = place.substr(0, colon);
+    const auto number = static_cast<u32>(std::strtoul(&place[colon + 1], nullptr, 10));
+    frames.push_back({function, {file, number, is_library_header(file)}});
+  }
+  return frames;
+}
+
+}  // namespace
+
+CallStack CallStack::here() {
+  CallStack stack;
+  backtrace(stack.return_addresses_.data(), static_cast<int>(stack.return_addresses_.size()));
+  return stack;
+}
+
+CallStack CallStack::from_fault(void* instruction) {
+  CallStack stack = here();
+  auto& addresses = stack.return_addresses_;
+  auto* faulted = std::find(addresses.begin(), addresses.end(), instruction);
+  if (faulted == addresses.end()) faulted = addresses.begin();
+  std::fill(addresses.begin(), faulted, nullptr);
+  *faulted = static_cast<char*>(instruction) + 1;  // as if it were a call that returns here
+  return stack;
+}
+
+SourceLine CallStack::users_line() const {
+  static auto* const known = new std::map<void*, std::vector<HostFrame>>;
+  // A <<<...>>> launch calls a host function named after the kernel, which calls these stubs.
+  bool called_a_stub = false;
+  for (void* address : return_addresses_) {
+    if (address == nullptr) continue;
+    const auto [entry, is_new] = known->try_emplace(address);
+    if (is_new) entry->second = frames_at(static_cast<char*>(address) - 1);
+    for (const auto& [function, line] : entry->second) {
+      const bool is_stub = function.find("__device_stub_") != function.npos;
+      const bool is_generated = is_stub || called_a_stub;
+      called_a_stub = is_stub;
+      if (!is_generated && !line.in_library && line.number != 0) return line;
+    }
+  }
+  return {};
+}
+
+}  // namespace cudasim::runtime

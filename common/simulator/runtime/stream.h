@@ -1,0 +1,58 @@
+// Streams and events. Work runs at once, in the order in which it is issued, or joins a capture.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "runtime/device.h"
+#include "runtime/handles.h"
+
+namespace cudasim::runtime {
+
+struct Capture;
+
+// A launch, a copy or the like, with its arguments checked and stored.
+struct Work {
+  cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
+  std::function<void()> run;
+};
+
+// Where a stream or an event stands in a graph that is being captured.
+struct CapturePoint {
+  std::shared_ptr<Capture> capture;
+  std::vector<cudaGraphNode_t> last_nodes;
+};
+
+struct Stream {
+  int device = 0;
+  unsigned flags = cudaStreamDefault;
+  int priority = 0;
+  bool is_legacy = false;
+  CapturePoint captured;
+  std::map<int, cudaStreamAttrValue> hints;
+};
+
+struct Event {
+  int device = 0;
+  unsigned flags = cudaEventDefault;
+  std::optional<std::chrono::steady_clock::time_point> recorded_at;
+  CapturePoint captured;
+};
+
+using Streams = Handles<cudaStream_t, Stream, cudaErrorInvalidResourceHandle>;
+using Events = Handles<cudaEvent_t, Event, cudaErrorInvalidResourceHandle>;
+
+// Also knows the default streams.
+Stream& stream_of(cudaStream_t handle);
+
+// Nothing more runs on a device after a fault.
+void submit(cudaStream_t stream, Work work);
+
+Work host_work(cudaHostFn_t function, void* argument);
+Work record_work(cudaEvent_t event);
+
+void destroy_streams_and_events(int device);
+
+}  // namespace cudasim::runtime

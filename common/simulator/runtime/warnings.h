@@ -1,0 +1,19 @@
+// Slips on the host that are worth a line on stderr, but that a correct program may also make.
+#pragma once
+
+#include <string>
+
+#include "runtime/host_line.h"
+
+namespace cudasim::runtime {
+
+// Prints FILE:LINE: warning: ..., once for each line.
+void warn(const CallStack& where, const std::string& what);
+
+// A <<<...>>> launch returns nothing, so its failure is easily missed. It is held back, and printed
+// at exit unless the program has asked for the last error by then.
+void hold_failed_launch(const std::string& what);
+void forget_failed_launches();
+void warn_of_failed_launches();
+
+}  // namespace cudasim::runtime
