@@ -18,6 +18,6 @@ function(add_simulated_program target)
   set(flags ${CUDASIM_NVCC_FLAGS} $<IF:$<BOOL:${arg_DEBUG}>,-G,-lineinfo> -Xptxas=-O0)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${flags}>")
   target_link_options(${target} PRIVATE
-                      "$<DEVICE_LINK:${CUDASIM_NVCC_FLAGS};--cudadevrt=none;--cudart=none>")
+                      "$<DEVICE_LINK:-arch=compute_90a;-code=compute_90a;-no-compress;-cudadevrt=none>")
   target_link_libraries(${target} PRIVATE cudasim)
 endfunction()

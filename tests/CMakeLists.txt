@@ -4,6 +4,7 @@ endif()
 
 add_subdirectory(common)
 add_subdirectory(lessons)
+add_subdirectory(scripts)
 if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/simulator/CMakeLists.txt")
   add_subdirectory(simulator)
 endif()

@@ -30,11 +30,16 @@ compile_file() {
   ln -s -- "$(setting simulator-library)" libcudasim.so
   ln -s -- "$(setting flags-library)" liblesson_flags.a
 
-  local command=("$@" main.cu -o program -MD -MF main.d) code=0
-  "${command[@]}" >log 2>&1 || code=$?
+  local code=0
+  "$@" main.cu -MD -MF main.d -o program >log 2>&1 || code=$?
   if ((code != 0)) && grep -qE 'separate compilation|Unresolved extern|relocatable' log; then
     code=0
-    "${command[@]}" -rdc=true >log 2>&1 || code=$?
+    # nvcc takes -cudart=none to mean that there is no device link, so that step goes by itself.
+    {
+      "$@" -dc main.cu -MD -MF main.d -o main.o &&
+        "${@/#-cudart=none/-cudart=shared}" -dlink main.o -o linked.o &&
+        "$@" main.o linked.o -o program
+    } >log 2>&1 || code=$?
   fi
   cat log >&2
   ((code == 0)) || return 1
@@ -70,7 +75,7 @@ build_own_file() {
   # A copy of a lesson takes the lesson's flags.
   if grep -q '#include.*lesson\.cuh' -- "$source"; then
     targets+=(lesson_flags)
-    command+=("-Xlinker=--whole-archive,liblesson_flags.a,--no-whole-archive")
+    command+=("-Xlinker=--whole-archive,liblesson_flags.a,--no-whole-archive,--wrap=main")
   fi
   ((${#targets[@]} == 0)) || build_targets "${targets[@]}"
 

@@ -131,9 +131,26 @@ gpu_works() {
   [[ $(setting gpu-found) == ON ]]
 }
 
+# Passes on a build's errors and warnings, and boils its progress down to one line.
+show_progress() {
+  local line building=''
+  while IFS= read -r line; do
+    case $line in
+      *'Re-checking globbed'* | *'no work to do'* | *'Built target'*) ;;
+      \[*\]\ *)
+        [[ -n $building ]] || echo "Building. The first time, this takes a few minutes."
+        building=yes
+        [[ ! -t 1 ]] || printf '%s\r' "${line%%]*}]"
+        ;;
+      *) echo "$line" ;;
+    esac
+  done
+  [[ -z $building || ! -t 1 ]] || printf '%20s\r' ''
+}
+
 # usage: build_targets TARGET...
 build_targets() {
   locked "$build/lock" cmake --build "$build" \
     --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" 2>&1 |
-    sed --unbuffered '/Re-checking globbed\|no work to do\|Built target/d' >&2 || exit 1
+    show_progress >&2 || exit 1
 }

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Runs clang-tidy on every source file that the build compiles, CUDA included.
 
 usage: tidy.py BUILD_FOLDER [FILE...]
@@ -7,6 +8,7 @@ clang does not take nvcc's flags, so this keeps only the include folders and mac
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -26,18 +28,25 @@ def preprocessor_flags(command: str, folder: Path) -> list[str]:
             flags += [word, next(words)]
         elif word.startswith("-isystem="):
             flags += word.split("=", 1)
-        elif word.startswith(("-I", "-D", "-std=")):
+        elif word.startswith(("-I", "-D", "-std=", "-march=")):
             flags.append(word)
     return flags
 
 
 def cuda_flags(build: Path) -> list[str]:
-    flags = ["-xcuda", "--cuda-device-only", "--cuda-gpu-arch=sm_90a", "-nocudalib"]
+    flags = ["-xcuda", "--cuda-device-only", "--cuda-gpu-arch=sm_90a", "-nocudalib", "-fgpu-rdc"]
     # Told no version, clang falls back on a way of launching that CUDA 9 replaced.
     flags += ["-Wno-unknown-cuda-version", "-Xclang", "-target-sdk-version=12.0"]
     for folder in (build / "settings/cuda-includes").read_text().splitlines():
         flags += ["-isystem", folder, "-isystem", f"{folder}/cccl"]
     return [*flags, "--cuda-path=" + (build / "settings/cuda-root").read_text().strip()]
+
+
+def sources(file: Path) -> list[Path]:
+    """The file itself, or those that CMake joined into it for a unity build."""
+    if file.parent.name != "Unity":
+        return [file.resolve()]
+    return [Path(name).resolve() for name in re.findall(r'#include "(.*)"', file.read_text())]
 
 
 def is_ours(file: Path, build: Path) -> bool:
@@ -55,11 +64,11 @@ def main() -> int:
 
     commands: dict[Path, list[str]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        file = Path(entry["file"]).resolve()
-        if file in chosen or (not chosen and is_ours(file, build)):
-            flags = preprocessor_flags(entry["command"], Path(entry["directory"]))
-            flags += cuda_flags(build) if file.suffix == ".cu" else []
-            commands[file] = ["clang-tidy", "--quiet", str(file), "--", *host, *flags]
+        for file in sources(Path(entry["file"])):
+            if file in chosen or (not chosen and is_ours(file, build)):
+                flags = preprocessor_flags(entry["command"], Path(entry["directory"]))
+                flags += cuda_flags(build) if file.suffix == ".cu" else []
+                commands[file] = ["clang-tidy", "--quiet", str(file), "--", *host, *flags]
     for file in chosen - commands.keys():
         print(f"{file} is not compiled by the build; name a file that includes it")
 
