@@ -145,6 +145,11 @@ const Instruction* move_wmma(Warp& warp, const Instruction* instruction) {
   }
   require_defined(warp, *instruction, instruction->sources[1], "an address");
   const u64 stride = warp.read_lane(instruction->sources[1], 0) * move.fragment.element().bytes();
+  if (stride % kTileRowBytes != 0 && stride != kTile) {
+    fail({warp, *instruction, 0}, FindingKind::Misaligned, Fault::MisalignedAddress,
+         "the rows of a wmma matrix must be a multiple of 16 bytes apart",
+         "pad the leading dimension to a multiple of 8 halves or 4 floats.");
+  }
   count_wmma(warp, *instruction, starts[0], stride);
   move_matrix(warp, *instruction, [&](const auto& visit) {
     for (unsigned line = 0; line < (move.by_column ? columns : rows); ++line) {

@@ -111,6 +111,15 @@ u64 uniform_value(Warp& warp, const Instruction& instruction, size_t index) {
   return warp.read_lane(instruction.sources[index], 0);
 }
 
+// On a GPU a shared address fits its field as it is, so some programs do not mask it. Here that
+// adds the address's bias to a reserved bit, and the array's number to the next field.
+u64 descriptor_in(Warp& warp, const Instruction& instruction, size_t index) {
+  const u64 descriptor = uniform_value(warp, instruction, index);
+  if ((descriptor & SharedAddress::kBias / kChunkBytes) == 0) return descriptor;
+  return descriptor -
+         SharedAddress::of(array_at(warp, SharedOperand::field(descriptor)), 0).bits / kChunkBytes;
+}
+
 const Instruction* run_product(Warp& warp, const Instruction* instruction) {
   require_whole_warp(warp, *instruction);
   const auto& [product, a, sums, a_in_registers, a_transposed, b_transposed] =
@@ -129,11 +138,11 @@ const Instruction* run_product(Warp& warp, const Instruction* instruction) {
     a.gather(warp, &instruction->sources[kFirstOfA], operands.a);
   } else {
     operands.a.reshape(a.rows(), a.columns());
-    read_operand(engine, {uniform_value(warp, *instruction, kFirstOfA), product.a, a_transposed},
+    read_operand(engine, {descriptor_in(warp, *instruction, kFirstOfA), product.a, a_transposed},
                  Role::A, warp.index % kWarpsInGroup * kRowsPerWarp, operands.a);
   }
   operands.b.reshape(a.columns(), sums.columns());
-  read_operand(engine, {uniform_value(warp, *instruction, kDescriptorOfB), product.b, b_transposed},
+  read_operand(engine, {descriptor_in(warp, *instruction, kDescriptorOfB), product.b, b_transposed},
                Role::B, 0, operands.b);
 
   Matrix& results = operands.sums;
