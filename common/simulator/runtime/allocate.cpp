@@ -8,6 +8,7 @@
 #include "runtime/managed.h"
 #include "runtime/pool.h"
 #include "runtime/registry.h"
+#include "runtime/warnings.h"
 
 namespace cudasim::runtime {
 namespace {
@@ -118,6 +119,8 @@ CUDA_API cudaError_t cudaFree(void* pointer) {
   return call([&] {
     if (pointer == nullptr) return;
     forbid_during_strict_capture();
+    const Allocation* allocation = allocation_at(pointer);
+    if (allocation != nullptr && allocation->kind == MemoryKind::Managed) warn_of_managed_launch();
     current_device().wait();
     release(freeable_at(pointer));
   });

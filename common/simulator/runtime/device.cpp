@@ -9,6 +9,7 @@
 #include "runtime/capture.h"
 #include "runtime/registry.h"
 #include "runtime/stream.h"
+#include "runtime/warnings.h"
 
 namespace cudasim::runtime {
 namespace {
@@ -36,6 +37,11 @@ u32 peer_bit(int peer) {
 
 }  // namespace
 
+void Device::catch_up() {
+  forget_managed_launch();
+  show_output();
+}
+
 void Device::show_output() {
   std::fwrite(output.data(), 1, output.size(), stdout);
   std::fwrite(error_output.data(), 1, error_output.size(), stderr);
@@ -44,7 +50,7 @@ void Device::show_output() {
 }
 
 void Device::wait() {
-  show_output();
+  catch_up();
   fault_surfaced = fault != cudaSuccess;
   require(!fault_surfaced, fault);
 }
@@ -117,7 +123,7 @@ CUDA_API cudaError_t cudaDeviceReset() {
   return query([] {
     Device& device = current_device();
     const int number = device.number;
-    device.show_output();
+    device.catch_up();
     destroy_streams_and_events(number);
     reset_modules(number);
     free_all(number);

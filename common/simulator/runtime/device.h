@@ -23,7 +23,9 @@ struct Device {
   std::string output, error_output;
 
   void show_output();
-  // Shows what kernels printed, and fails if one of them faulted.
+  // The host is now in step with the work that was issued.
+  void catch_up();
+  // Catches up, and fails if a kernel faulted.
   void wait();
 };
 

@@ -75,7 +75,10 @@ CUDA_API cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* result, const voi
 
 CUDA_API cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribute,
                                           int value) {
-  return call([&] { set_attribute(current_function(function), attribute, value); });
+  return call([&] {
+    set_attribute(current_function(function), attribute, value);
+    this_thread().last_error = cudaSuccess;  // unlike other calls, NVIDIA's clears it on success
+  });
 }
 
 // These two are hints about caches and banks, which change no result.

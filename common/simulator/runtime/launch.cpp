@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "checks/findings.h"
 #include "machine/run_kernel.h"
+#include "memory/device_memory.h"
 #include "report/reports.h"
 #include "runtime/registry.h"
 #include "runtime/warnings.h"
@@ -94,6 +95,17 @@ void check(const LaunchRequest& request, const DeviceFunction& function, size_t 
   }
 }
 
+bool is_given_managed_memory(const LaunchRequest& request) {
+  for (const auto& [offset, bytes] : request.kernel->parameters) {
+    u64 address = 0;
+    if (bytes != sizeof address) continue;
+    std::memcpy(&address, request.parameters.data() + offset, bytes);
+    const Allocation* allocation = device_memory().find(address);
+    if (allocation != nullptr && allocation->kind == MemoryKind::Managed) return true;
+  }
+  return false;
+}
+
 // A graph may run this long after the launch call, so it looks up the kernel each time.
 struct StoredLaunch {
   LaunchShape shape;
@@ -108,6 +120,7 @@ struct StoredLaunch {
     request.kernel = &function_at(shape.function, device_number).kernel;
     request.peer_devices = device.peers;
     request.heap_bytes = device.limits[cudaLimitMallocHeapSize];
+    if (is_given_managed_memory(request)) hold_managed_launch();
 
     const LaunchResult result = run_kernel(request);
     device.fault = error_for(result.fault);

@@ -56,7 +56,7 @@ void submit(cudaStream_t handle, Work work) {
 Work host_work(cudaHostFn_t function, void* argument) {
   require(function != nullptr);
   return {cudaGraphNodeTypeHost, [=] {
-            current_device().show_output();
+            current_device().catch_up();
             run_host_function([&] { function(argument); });
           }};
 }
@@ -162,7 +162,7 @@ CUDA_API cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamCallba
     Stream& stream = stream_of(handle);
     forbid_if_capturing(stream);
     Device& device = device_numbered(stream.device);
-    device.show_output();
+    device.catch_up();
     const cudaError_t status = device.fault;
     run_host_function([&] { callback(handle, status, argument); });
   });

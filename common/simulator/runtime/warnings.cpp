@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -17,6 +18,8 @@ std::vector<FailedLaunch>& failed_launches() {
   static auto* const launches = new std::vector<FailedLaunch>;
   return *launches;
 }
+
+std::optional<CallStack> unawaited_launch;
 
 }  // namespace
 
@@ -42,6 +45,19 @@ void warn_of_failed_launches() {
   for (const auto& [where, what] : failed_launches()) {
     warn(where, what + ". Call cudaGetLastError() after each launch to see such errors.");
   }
+}
+
+void hold_managed_launch() {
+  if (!unawaited_launch) unawaited_launch = CallStack::here();
+}
+
+void forget_managed_launch() { unawaited_launch.reset(); }
+
+void warn_of_managed_launch() {
+  if (!unawaited_launch) return;
+  warn(*unawaited_launch,
+       "nothing waits for this launch, so on a GPU the host would read its managed memory too "
+       "soon. Call cudaDeviceSynchronize() before using the results.");
 }
 
 }  // namespace cudasim::runtime

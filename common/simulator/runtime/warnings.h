@@ -16,4 +16,11 @@ void hold_failed_launch(const std::string& what);
 void forget_failed_launches();
 void warn_of_failed_launches();
 
+// Here a kernel's results are ready at once, but on a GPU they are not. If a launch is given
+// managed memory and nothing waits before that is freed or the program ends, any reading of it came
+// too soon.
+void hold_managed_launch();
+void forget_managed_launch();
+void warn_of_managed_launch();
+
 }  // namespace cudasim::runtime
