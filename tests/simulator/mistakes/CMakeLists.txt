@@ -1,0 +1,32 @@
+# A test for each MISTAKE(name) in each file. See mistake.cuh.
+function(add_mistakes group source)
+  add_simulated_program(sim-mistakes-${group} "${source}" ${ARGN})
+  target_include_directories(sim-mistakes-${group} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+  if(GPU_FOUND)
+    add_gpu_program(gpu-mistakes-${group} ${group}.cu ${ARGN})
+  endif()
+
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${group}.cu)
+  file(READ ${group}.cu text)
+  string(REGEX MATCHALL "MISTAKE\\([a-z_]+" names "${text}")
+  list(TRANSFORM names REPLACE "MISTAKE\\(" "")
+  foreach(name IN LISTS names)
+    add_test(NAME mistake.sim.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check-mistake"
+             $<TARGET_FILE:sim-mistakes-${group}> "${source}" ${name})
+    # The lower limit ends endless loops at once.
+    set_tests_properties(mistake.sim.${name} PROPERTIES LABELS sim TIMEOUT 60
+                         ENVIRONMENT CUDASIM_LIMIT=1e6)
+    if(GPU_FOUND)
+      add_test(NAME mistake.gpu.${name}-fixed COMMAND gpu-mistakes-${group} ${name} fixed)
+      set_tests_properties(mistake.gpu.${name}-fixed PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
+    endif()
+  endforeach()
+endfunction()
+
+foreach(group bounds pointers unwritten races waiting)
+  add_mistakes(${group} "${CMAKE_CURRENT_SOURCE_DIR}/${group}.cu")
+endforeach()
+
+set(awkward_path "${CMAKE_CURRENT_BINARY_DIR}/练习 é/debug_only.cu")
+configure_file(debug_only.cu "${awkward_path}" COPYONLY)
+add_mistakes(debug_only "${awkward_path}" DEBUG)

@@ -1,0 +1,62 @@
+// Mistakes that the optimiser deletes, so this file is built with -G. It is built from a folder
+// whose name has a space and letters outside ASCII, which PTX escapes.
+#include "mistake.cuh"
+
+template <bool kFixed>
+__global__ void squares(int* out) {
+  int table[4];
+  int sum = 0;
+  for (int i = 0; i < 4 + !kFixed; ++i) table[i] = i * i;  // FINDING local_overrun: out-of-bounds
+  for (int i = 0; i < 4; ++i) sum += table[i];
+  *out = sum;
+}
+
+template <bool kFixed>
+bool local_overrun() {
+  int* out = fresh<int>(1);
+  squares<kFixed><<<1, 1>>>(out);
+  return holds(out, 14);
+}
+
+// The optimiser would keep `total` in a register.
+template <bool kFixed>
+__global__ void add_up(int* out) {
+  __shared__ int total;
+  if (threadIdx.x == 0) total = 0;
+  __syncthreads();
+  if (kFixed) atomicAdd(&total, 1);
+  if (!kFixed) total += 1;  // FINDING shared_counter: race
+  __syncthreads();
+  out[threadIdx.x] = total;
+}
+
+template <bool kFixed>
+bool shared_counter() {
+  int* out = fresh<int>(8);
+  add_up<kFixed><<<1, 8>>>(out);
+  return holds(out, 8);
+}
+
+// Under -G atomicAdd is a call into a header of the toolkit, but the finding is at the caller.
+__global__ void bump(int* bins, int bin) {
+  atomicAdd(&bins[bin], 1);  // FINDING inside_a_header: out-of-bounds
+}
+
+template <bool kFixed>
+bool inside_a_header() {
+  int* bins = zeros<int>(4);
+  bump<<<1, 2>>>(bins, kFixed ? 3 : 4);
+  return holds(bins + 3, 2);
+}
+
+template <bool kFixed>
+bool host_line() {
+  int* value = zeros<int>(1);
+  return kFixed ? holds(value, 0) : *value == 0;  // FINDING host_line: invalid-pointer
+}
+
+int main(int argc, char** argv) {
+  return run_mistake({MISTAKE(local_overrun), MISTAKE(shared_counter), MISTAKE(inside_a_header),
+                      MISTAKE(host_line)},
+                     argc, argv);
+}

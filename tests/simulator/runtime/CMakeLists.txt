@@ -1,0 +1,52 @@
+# The stand-in for the CUDA runtime, and the reports that it writes.
+include(../programs/recorded_program.cmake)
+
+add_recorded_program(error_codes)
+add_recorded_program(sticky_error)
+add_recorded_program(linked linked_part.cu RDC)
+
+function(add_runtime_test name exit_code pattern)
+  add_test(NAME runtime.sim.${name}
+           COMMAND "${EXPECT_RUN}" ${exit_code} "${pattern}" env ${ARGN})
+  set_tests_properties(runtime.sim.${name} PROPERTIES LABELS sim TIMEOUT 60)
+endfunction()
+
+add_simulated_program(sim-runtime-scenes scenes.cu)
+function(add_scene name exit_code pattern)
+  add_runtime_test(${name} ${exit_code} "${pattern}" ${ARGN} $<TARGET_FILE:sim-runtime-scenes> ${name})
+endfunction()
+
+add_scene(unsupported_call 1
+          "scenes.cu:15: error: unsupported: cudaIpcGetMemHandle.*cudaErrorNotSupported")
+add_scene(unread_launch_error 0 "scenes.cu:18: warning: this launch of greet never ran.*2000")
+add_scene(read_launch_error 0 "^seen$")
+add_scene(swapped_copy 0 "^[^:]*scenes.cu:27: warning: [^:]*InvalidValue: the destination[^:]*$")
+add_scene(no_wait 0 "^simulator: warning: a kernel's printf[^:]*$")
+add_scene(managed_without_wait 0 "^[^:]*scenes.cu:39: warning: nothing waits for this launch[^:]*$")
+add_scene(ordinary_crash 42 "^$")
+add_scene(finding_then_success 1 "invalid-pointer.*launch: cudaSuccess, wait: cudaErrorIllegalAddress")
+add_scene(full_memory 0 "^3145728 taken, then cudaErrorMemoryAllocation, then cudaSuccess$"
+          CUDASIM_MEMORY=4194304)
+add_scene(two_devices 0 "^1 2 5 cudaErrorPeerAccessAlreadyEnabled$" CUDASIM_DEVICES=2)
+add_scene(no_peer_access 1 "scenes.cu:11: error: invalid-pointer" CUDASIM_DEVICES=2)
+add_scene(totals 0 "^2 launches, 3 requests, 9 sectors$")
+add_scene(static_destructor 0 "^kernel 2$")
+
+add_executable(sim-runtime-without-ptx without_ptx.cu)
+set_target_properties(sim-runtime-without-ptx PROPERTIES CUDA_ARCHITECTURES 90-real
+                      CUDA_RUNTIME_LIBRARY None)
+target_link_libraries(sim-runtime-without-ptx PRIVATE cudasim)
+add_runtime_test(without_ptx 1 "unsupported: the program holds no readable PTX.*-no-compress"
+                 $<TARGET_FILE:sim-runtime-without-ptx>)
+
+add_simulated_program(sim-runtime-traffic traffic.cu)
+set(traffic $<TARGET_FILE:sim-runtime-traffic>)
+set(here "${CMAKE_CURRENT_BINARY_DIR}")
+add_runtime_test(reports 0 "^$" "${CMAKE_COMMAND}" -DPROGRAM=${traffic} "-DFOLDER=${here}"
+                 -P "${CMAKE_CURRENT_SOURCE_DIR}/check_reports.cmake")
+add_runtime_test(unwritable_counters 2 "^error: cannot write the counters to .*: No such file"
+                 "CUDASIM_COUNTERS=${here}/missing/counters.json" ${traffic})
+add_runtime_test(full_disk 1 "^error: cannot write the picture to '/dev/full': No space"
+                 CUDASIM_PICTURE=/dev/full ${traffic})
+add_runtime_test(no_such_access 1 "^error: no diagram" CUDASIM_ACCESS=atomic
+                 "CUDASIM_PICTURE=${here}/none.svg" ${traffic})
