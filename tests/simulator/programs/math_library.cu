@@ -1,13 +1,14 @@
 // The math library in both precisions, at arguments that take its slow paths too.
 #include "support.cuh"
 
-#define EACH_FUNCTION(F)                                                                     \
-  F(sin(x))                                                                                  \
-  F(cos(x)) F(tan(x)) F(exp(x / 1000)) F(expm1(x / 1000)) F(log(x)) F(log2(x)) F(log1p(x))   \
-      F(pow(x, T(0.37))) F(sqrt(x)) F(rsqrt(x)) F(cbrt(x)) F(atan2(x, T(-2)))                \
-          F(asin(1 / (1 + x * x))) F(tanh(x)) F(erf(x)) F(lgamma(x)) F(fmod(x, T(0.75)))     \
-              F(hypot(x, T(3))) F(remainder(x, T(2))) F(rint(x)) F(round(x)) F(ldexp(x, -3)) \
-                  F(sinpi(x / 7)) F(normcdf(x))
+// clang-format off
+#define EACH_FUNCTION(F)                                                                   \
+  F(sin(x)) F(cos(x)) F(tan(x)) F(exp(x / 1000)) F(expm1(x / 1000)) F(log(x)) F(log2(x))   \
+  F(log1p(x)) F(pow(x, T(0.37))) F(sqrt(x)) F(rsqrt(x)) F(cbrt(x)) F(atan2(x, T(-2)))      \
+  F(asin(1 / (1 + x * x))) F(tanh(x)) F(erf(x)) F(lgamma(x)) F(fmod(x, T(0.75)))           \
+  F(hypot(x, T(3))) F(remainder(x, T(2))) F(rint(x)) F(round(x)) F(ldexp(x, -3))           \
+  F(sinpi(x / 7)) F(normcdf(x))
+// clang-format on
 
 #define EVALUATE(expression) *out++ = expression;
 #define NAME(expression) #expression,
