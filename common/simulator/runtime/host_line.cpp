@@ -47,6 +47,13 @@ std::string output_of(std::vector<std::string> command) {
   return printed;
 }
 
+// A sanitizer's library counts, as it stands between a program and calls such as memset.
+bool is_system_library(const std::string& path) {
+  constexpr std::array kNames = {"/libc.so", "/libstdc++.so", "/libasan.so", "/libtsan.so"};
+  return std::any_of(kNames.begin(), kNames.end(),
+                     [&](const char* name) { return path.find(name) != path.npos; });
+}
+
 struct HostFrame {
   std::string function;
   SourceLine line;
@@ -61,8 +68,7 @@ std::vector<HostFrame> frames_at(const char* instruction) {
   }
   dladdr(reinterpret_cast<void*>(&frames_at), &simulator);
   const std::string name = object->l_name;
-  const bool is_system = name.find("/libc.so") != name.npos || name.find("/libstdc++") != name.npos;
-  if (is_system || info.dli_fbase == simulator.dli_fbase) return {};
+  if (is_system_library(name) || info.dli_fbase == simulator.dli_fbase) return {};
 
   const std::string binary = name.empty() ? text("/proc/", getpid(), "/exe") : name;
   const u64 offset = reinterpret_cast<u64>(instruction) - object->l_addr;

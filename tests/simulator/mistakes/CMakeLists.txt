@@ -13,9 +13,11 @@ function(add_mistakes group source)
   foreach(name IN LISTS names)
     add_test(NAME mistake.sim.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check-mistake"
              $<TARGET_FILE:sim-mistakes-${group}> "${source}" ${name})
-    # The lower limit ends endless loops at once.
+    # The lower limit ends endless loops at once. A finding on the host is made in a signal handler,
+    # which is safe there (see host_fault.cpp) although ThreadSanitizer cannot tell.
     set_tests_properties(mistake.sim.${name} PROPERTIES LABELS sim TIMEOUT 60
-                         ENVIRONMENT CUDASIM_LIMIT=1e6)
+                         ENVIRONMENT CUDASIM_LIMIT=1e6
+                         ENVIRONMENT_MODIFICATION "TSAN_OPTIONS=string_append: report_signal_unsafe=0")
     if(GPU_FOUND)
       add_test(NAME mistake.gpu.${name}-fixed COMMAND gpu-mistakes-${group} ${name} fixed)
       set_tests_properties(mistake.gpu.${name}-fixed PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
