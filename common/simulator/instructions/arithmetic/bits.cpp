@@ -32,14 +32,14 @@ void decode_logic(Decoder& decoder) {
 void decode_logical_not(Decoder& decoder) {
   const Form form{.type = decoder.take_type()};
   take_operands(decoder, form.type, 1);
-  emit_scalar(decoder, form, [](const Form& form, Sources in) -> Results {
+  emit_scalar(decoder, form, [](const Form& form, const Sources& in) -> Results {
     return extend(in.a, form.type) == 0 ? 1 : 0;
   });
 }
 
 void decode_truth_table(Decoder& decoder) {
   take_operands(decoder, decoder.take_type(), 4);
-  emit_scalar(decoder, {}, [](const Form&, Sources in) -> Results {
+  emit_scalar(decoder, {}, [](const Form&, const Sources& in) -> Results {
     u64 result = 0;
     for (const unsigned row : EachLane{static_cast<u8>(in.d)}) {
       result |= ((row & 4) != 0 ? in.a : ~in.a) & ((row & 2) != 0 ? in.b : ~in.b) &
@@ -111,7 +111,7 @@ void decode_permute(Decoder& decoder) {
   const Form form{.mode = decoder.take_one_of({"f4e", "b4e", "rc8", "ecl", "ecr", "rc16"})};
   take_operands(decoder, decoder.take_type(), 3);
   if (form.mode < 0) return decoder.emit(lanewise<permute>);
-  emit_scalar(decoder, form, [](const Form& form, Sources in) -> Results {
+  emit_scalar(decoder, form, [](const Form& form, const Sources& in) -> Results {
     static constexpr u16 kSelectors[6][4] = {
         {0x3210, 0x4321, 0x5432, 0x6543}, {0x5670, 0x6701, 0x7012, 0x0123},
         {0x0000, 0x1111, 0x2222, 0x3333}, {0x3210, 0x3211, 0x3222, 0x3333},
@@ -128,13 +128,13 @@ void decode_bit_count(Decoder& decoder) {
   emit_scalar(decoder, form, Operation);
 }
 
-Results count_ones(const Form&, Sources in) { return std::popcount(in.a); }
+Results count_ones(const Form&, const Sources& in) { return std::popcount(in.a); }
 
-Results count_leading_zeros(const Form& form, Sources in) {
+Results count_leading_zeros(const Form& form, const Sources& in) {
   return std::countl_zero(in.a) - (64 - form.type.bits);
 }
 
-Results find_top_bit(const Form& form, Sources in) {
+Results find_top_bit(const Form& form, const Sources& in) {
   const u64 value = extend(in.a, form.type);
   const u64 significant = integer_value(in.a, form.type) < 0 ? ~value : value;
   if (significant == 0) return ~u32{0};
@@ -142,7 +142,7 @@ Results find_top_bit(const Form& form, Sources in) {
   return form.mode >= 0 ? form.type.bits - 1 - place : place;
 }
 
-Results find_nth_one(const Form&, Sources in) {
+Results find_nth_one(const Form&, const Sources& in) {
   const s64 offset = static_cast<s32>(in.c);
   s64 wanted = offset < 0 ? -offset : offset;
   if (offset == 0) return in.b < 32 && ((in.a >> in.b) & 1) != 0 ? in.b : ~u32{0};
@@ -152,7 +152,7 @@ Results find_nth_one(const Form&, Sources in) {
   return ~u32{0};
 }
 
-Results reverse_bits(const Form& form, Sources in) {
+Results reverse_bits(const Form& form, const Sources& in) {
   u64 bits = __builtin_bswap64(in.a);
   bits = (bits & 0x0f0f0f0f0f0f0f0f) << 4 | ((bits >> 4) & 0x0f0f0f0f0f0f0f0f);
   bits = (bits & 0x3333333333333333) << 2 | ((bits >> 2) & 0x3333333333333333);
@@ -160,13 +160,13 @@ Results reverse_bits(const Form& form, Sources in) {
   return bits >> (64 - form.type.bits);
 }
 
-Results make_mask(const Form& form, Sources in) {
+Results make_mask(const Form& form, const Sources& in) {
   const u64 limit = form.mode == 0 ? 31 : ~u64{0};
   const u64 start = in.a & limit, length = in.b & limit;
   return start >= 32 ? 0 : low_bits(static_cast<unsigned>(length)) << start;
 }
 
-Results extend_low_bits(const Form& form, Sources in) {
+Results extend_low_bits(const Form& form, const Sources& in) {
   if (form.mode != 0 && in.b >= 32) return in.a;
   const auto bits = static_cast<unsigned>(in.b % 32);
   return bits == 0 ? 0 : extend(in.a, bits, form.type.is_signed());
@@ -193,7 +193,7 @@ void decode_extract(Decoder& decoder) {
   const Form form{.type = decoder.take_type()};
   take_operands(decoder, form.type, {form.type, ptx::kB32, ptx::kB32});
   if (form.type.bits == 32 && !form.type.is_signed()) return decoder.emit(lanewise<extract_u32>);
-  emit_scalar(decoder, form, [](const Form& form, Sources in) -> Results {
+  emit_scalar(decoder, form, [](const Form& form, const Sources& in) -> Results {
     const u32 start = field_operand(form, in.b), length = field_operand(form, in.c);
     if (length == 0) return 0;
     const auto field =
@@ -205,7 +205,7 @@ void decode_extract(Decoder& decoder) {
 void decode_insert(Decoder& decoder) {
   const Type type = decoder.take_type();
   take_operands(decoder, type, {type, type, ptx::kB32, ptx::kB32});
-  emit_scalar(decoder, {.type = type}, [](const Form& form, Sources in) -> Results {
+  emit_scalar(decoder, {.type = type}, [](const Form& form, const Sources& in) -> Results {
     const u32 start = field_operand(form, in.c);
     const u64 field = shift_left(low_bits(field_operand(form, in.d)), start);
     return (in.b & ~field) | (shift_left(in.a, start) & field);

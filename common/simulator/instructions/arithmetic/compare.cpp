@@ -52,27 +52,46 @@ u32 not_equal(T a, T b) {
   return a == b ? 0 : ~0U;
 }
 
+template <u32 (*Test)(float, float)>
+u32 flushed(u32 a, u32 b) {
+  const auto value = [](u32 bits) {
+    return std::bit_cast<float>((bits & 0x7f800000) == 0 ? 0 : bits);
+  };
+  return Test(value(a), value(b));
+}
+
+template <class T, u32 (*Test)(T, T)>
+Handler float_test(bool flush) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (flush) return lanewise<flushed<Test>>;
+  }
+  return lanewise<Test>;
+}
+
 // Null for the comparisons that need their sources swapped, and for rare ones.
 template <class T>
 Handler fast_comparison(int outcomes) {
-  if constexpr (std::is_integral_v<T>) {
-    using Bits = std::make_unsigned_t<T>;
-    if (outcomes == kEqual) return lanewise<equal<Bits>>;
-    if (outcomes == (kLess | kGreater)) return lanewise<not_equal<Bits>>;
-    if (outcomes == (kGreater | kEqual)) return lanewise<not_less<T>>;
-  } else {
-    if (outcomes == kEqual) return lanewise<equal<T>>;
-    if (outcomes == (kLess | kGreater | kUnordered)) return lanewise<not_equal<T>>;
-    if (outcomes == (kLess | kEqual)) return lanewise<at_most<T>>;
-    if (outcomes == (kGreater | kEqual | kUnordered)) return lanewise<not_less<T>>;
-    if (outcomes == (kGreater | kUnordered)) return lanewise<not_at_most<T>>;
-  }
+  using Bits = std::make_unsigned_t<T>;
+  if (outcomes == kEqual) return lanewise<equal<Bits>>;
+  if (outcomes == (kLess | kGreater)) return lanewise<not_equal<Bits>>;
+  if (outcomes == (kGreater | kEqual)) return lanewise<not_less<T>>;
   return outcomes == kLess ? lanewise<less<T>> : nullptr;
 }
 
-Handler fast_comparison(Type type, int outcomes) {
-  if (type == ptx::kF32) return fast_comparison<float>(outcomes);
-  if (type == ptx::kF64) return fast_comparison<double>(outcomes);
+template <class T>
+Handler fast_float_comparison(int outcomes, bool flush) {
+  if (outcomes == kEqual) return float_test<T, equal<T>>(flush);
+  if (outcomes == (kLess | kGreater | kUnordered)) return float_test<T, not_equal<T>>(flush);
+  if (outcomes == (kLess | kEqual)) return float_test<T, at_most<T>>(flush);
+  if (outcomes == (kGreater | kEqual | kUnordered)) return float_test<T, not_less<T>>(flush);
+  if (outcomes == (kGreater | kUnordered)) return float_test<T, not_at_most<T>>(flush);
+  return outcomes == kLess ? float_test<T, less<T>>(flush) : nullptr;
+}
+
+Handler fast_comparison(const Form& form, int outcomes) {
+  const Type type = form.type;
+  if (type == ptx::kF32) return fast_float_comparison<float>(outcomes, form.flush);
+  if (type == ptx::kF64) return fast_float_comparison<double>(outcomes, false);
   if (!type.is_integer()) return nullptr;
   const bool is_signed = type.is_signed();
   if (type.bits == 16)
@@ -112,16 +131,16 @@ void decode_set_predicate(Decoder& decoder) {
   const std::vector<ptx::Operand> destinations = decoder.elements(0);
   for (const ptx::Operand& destination : destinations)
     decoder.destination(destination, ptx::kPredicate);
-  if (destinations.size() == 1 && form.combine < 0 && !form.flush) {
-    if (const Handler fast = fast_comparison(form.type, form.mode)) return decoder.emit(fast);
+  if (destinations.size() == 1 && form.combine < 0) {
+    if (const Handler fast = fast_comparison(form, form.mode)) return decoder.emit(fast);
     const int mirrored = (form.mode & (kEqual | kUnordered)) | (form.mode & kLess) << 2 |
                          (form.mode & kGreater) >> 2;
-    if (const Handler fast = fast_comparison(form.type, mirrored)) {
+    if (const Handler fast = fast_comparison(form, mirrored)) {
       std::swap(decoder.pending().sources[0], decoder.pending().sources[1]);
       return decoder.emit(fast);
     }
   }
-  emit_scalar(decoder, form, [](const Form& form, Sources in) -> Results {
+  emit_scalar(decoder, form, [](const Form& form, const Sources& in) -> Results {
     const bool first = holds(form, in.a, in.b);
     const bool second = form.type.count == 2 ? holds(form, in.a >> 16, in.b >> 16) : !first;
     return {to_stored(combined(form, first, in.c)), to_stored(combined(form, second, in.c))};
@@ -129,7 +148,7 @@ void decode_set_predicate(Decoder& decoder) {
 }
 
 // The result's type is kept in a_type.
-Results set_scalar(const Form& form, Sources in) {
+Results set_scalar(const Form& form, const Sources& in) {
   if (!combined(form, holds(form, in.a, in.b), in.c)) return 0;
   return form.a_type.is_integer() ? ~u32{0} : format_of(form.a_type).one();
 }
@@ -159,7 +178,7 @@ void decode_select_by_sign(Decoder& decoder) {
   const Form form{
       .type = decoder.take_type(), .mode = kGreater | kEqual, .flush = decoder.take("ftz")};
   take_operands(decoder, type, {type, type, form.type});
-  emit_scalar(decoder, form, [](const Form& form, Sources in) -> Results {
+  emit_scalar(decoder, form, [](const Form& form, const Sources& in) -> Results {
     return holds(form, in.c, 0) ? in.a : in.b;
   });
 }
@@ -171,7 +190,7 @@ void decode_test_property(Decoder& decoder) {
   require(form.mode >= 0, "it needs a property");
   require(form.type == ptx::kF32 || form.type == ptx::kF64);
   take_operands(decoder, ptx::kPredicate, {form.type});
-  emit_scalar(decoder, form, [](const Form& form, Sources in) -> Results {
+  emit_scalar(decoder, form, [](const Form& form, const Sources& in) -> Results {
     const FloatFormat format = format_of(form.type);
     const u64 magnitude = format.magnitude(in.a);
     const bool finite = magnitude < format.infinity(), nan = format.is_nan(in.a);

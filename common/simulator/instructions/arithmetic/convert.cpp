@@ -27,7 +27,8 @@ u64 convert_nan(FloatFormat to, FloatFormat from, u64 bits) {
          payload >> (52 - to.fraction_bits);
 }
 
-double whole_number(double value, Rounding rounding) {
+template <class T>
+T whole_number(T value, Rounding rounding) {
   switch (rounding) {
     case Rounding::TowardZero:
       return std::trunc(value);
@@ -48,12 +49,12 @@ double source_value(const Form& form, u64 bits) {
   return form.mode == kToWhole ? whole_number(value, form.rounding) : value;
 }
 
-Results integer_to_integer(const Form& form, Sources in) {
+Results integer_to_integer(const Form& form, const Sources& in) {
   if (form.saturate) return saturated(integer_value(in.a, form.a_type), form.type);
   return extend(extend(in.a, form.a_type), form.type);
 }
 
-Results integer_to_float(const Form& form, Sources in) {
+Results integer_to_float(const Form& form, const Sources& in) {
   const s128 value = integer_value(in.a, form.a_type);
   const FloatFormat format = format_of(form.type);
   if (form.saturate) return value > 0 ? format.one() : 0;
@@ -61,7 +62,7 @@ Results integer_to_float(const Form& form, Sources in) {
                       form.rounding);
 }
 
-Results float_to_integer(const Form& form, Sources in) {
+Results float_to_integer(const Form& form, const Sources& in) {
   const double value = source_value(form, in.a);
   if (std::isnan(value)) {
     const bool has_64_bits = form.type.bits == 64 || form.a_type.bits == 64;
@@ -88,23 +89,24 @@ u64 float_element(const Form& form, u64 bits) {
 }
 
 // A packed result comes from a packed source, or from two sources with the upper half's first.
-Results float_to_float(const Form& form, Sources in) {
+Results float_to_float(const Form& form, const Sources& in) {
   if (form.type.count == 1) return float_element(form, in.a);
   const bool packed = form.a_type.count == 2;
   return float_element(form, packed ? in.a >> form.a_type.bits : in.a) << form.type.bits |
          float_element(form, packed ? in.a : in.b);
 }
 
-float one_nan(float value) {
-  return value == value ? value : std::bit_cast<float>(static_cast<u32>(kFloatFormat.nan()));
-}
-float widen_f16(u16 bits) { return one_nan(f16_to_float(bits)); }
+float widen_f16(u16 bits) { return with_gpu_nan(f16_to_float(bits)); }
 u32 pack_f16(float high, float low) { return u32{float_to_f16(high)} << 16 | float_to_f16(low); }
 float clamp_to_unit(float value) {
   const float positive = value > 0 ? value : 0;
   return positive < 1 ? positive : 1;
 }
-float nearest_whole(float value) { return one_nan(std::rint(value)); }
+template <Rounding Direction, bool Flush = false>
+float whole_float(float value) {
+  const bool flushes = Flush && std::abs(value) < 0x1p-126F;
+  return with_gpu_nan(whole_number(flushes ? std::copysign(0.0F, value) : value, Direction));
+}
 
 s32 truncate_to_s32(float value) {
   const float number = value == value ? value : 0;
@@ -113,6 +115,19 @@ s32 truncate_to_s32(float value) {
   return static_cast<s32>(too_large ? 0 : above_lowest) | (too_large ? INT32_MAX : 0);
 }
 s32 round_to_s32(float value) { return truncate_to_s32(std::rint(value)); }
+
+u32 truncate_to_u32(float value) {
+  const float positive = value > 0 ? value : 0;
+  const bool too_large = positive >= 0x1p32F;
+  return static_cast<u32>(too_large ? 0 : positive) | (too_large ? ~0U : 0);
+}
+
+template <Rounding Direction>
+s32 double_to_s32(double value) {
+  const double whole = whole_number(value, Direction);
+  const double above_lowest = whole > INT32_MIN ? whole : INT32_MIN;
+  return static_cast<s32>(above_lowest < INT32_MAX ? above_lowest : INT32_MAX);
+}
 
 // Registers may be wider than the types, and a result fills its register by its own signedness.
 Handler fast_resize(Type to, Type from, bool wide_result, bool wide_source) {
@@ -130,13 +145,27 @@ Handler fast_resize(Type to, Type from, bool wide_result, bool wide_source) {
   return lanewise<cast<u32, u32>>;
 }
 
+Handler fast_to_whole(const Form& form) {
+  using enum Rounding;
+  const bool nearest = form.rounding == NearestEven, truncates = form.rounding == TowardZero;
+  if (form.a_type == ptx::kF64 && form.type == kS32) {
+    if (nearest) return lanewise<double_to_s32<NearestEven>>;
+    return truncates ? lanewise<double_to_s32<TowardZero>> : nullptr;
+  }
+  if (form.a_type != ptx::kF32) return nullptr;
+  if (form.type == kS32 && nearest) return lanewise<round_to_s32>;
+  if (form.type == kS32 && truncates) return lanewise<truncate_to_s32>;
+  if (form.type == kU32 && truncates) return lanewise<truncate_to_u32>;
+  if (form.type != ptx::kF32 || form.saturate) return nullptr;
+  if (nearest) return lanewise<whole_float<NearestEven>>;
+  if (truncates) return lanewise<whole_float<TowardZero>>;
+  // Only these two directions can take a subnormal value to anything but zero.
+  if (form.rounding == Down)
+    return form.flush ? lanewise<whole_float<Down, true>> : lanewise<whole_float<Down>>;
+  return form.flush ? lanewise<whole_float<Up, true>> : lanewise<whole_float<Up>>;
+}
+
 Handler fast_from_f32(const Form& form) {
-  const bool nearest = form.rounding == Rounding::NearestEven;
-  if (form.type == kS32 && form.rounding == Rounding::TowardZero) return lanewise<truncate_to_s32>;
-  if (!nearest) return nullptr;
-  if (form.type == kS32) return lanewise<round_to_s32>;
-  if (form.mode == kToWhole)
-    return form.type == ptx::kF32 && !form.saturate ? lanewise<nearest_whole> : nullptr;
   if (form.saturate) return form.type == ptx::kF32 ? lanewise<clamp_to_unit> : nullptr;
   if (form.type == ptx::kF64) return lanewise<cast<double, float>>;
   if (form.type == kF16) return lanewise<float_to_f16>;
@@ -150,14 +179,16 @@ Handler fast_conversion(const Form& form, bool wide_result, bool wide_source) {
     return form.saturate ? nullptr : fast_resize(to, from, wide_result, wide_source);
   }
   if (wide_result != (to.bits == 64) || wide_source != (from.bits == 64)) return nullptr;
-  if (form.flush || form.relu || form.finite) return nullptr;
+  if (form.relu || form.finite) return nullptr;
+  if (form.mode == kToWhole) return fast_to_whole(form);
+  if (form.flush || form.rounding != Rounding::NearestEven) return nullptr;
   if (from == ptx::kF32) return fast_from_f32(form);
-  if (form.saturate || form.mode == kToWhole || form.rounding != Rounding::NearestEven)
-    return nullptr;
+  if (form.saturate) return nullptr;
   if (to == ptx::kF64 && from == kS32) return lanewise<cast<double, s32>>;
   if (to != ptx::kF32) return nullptr;
   if (from == kS32) return lanewise<cast<float, s32>>;
   if (from == kU32) return lanewise<cast<float, u32>>;
+  if (from == Type{Kind::Unsigned, 64}) return lanewise<cast<float, u64>>;
   if (from == kF16) return lanewise<widen_f16>;
   if (from == kBf16) return lanewise<bf16_to_float>;
   return from == ptx::kF64 ? lanewise<cast<float, double>> : nullptr;
@@ -199,7 +230,7 @@ void decode_pack(Decoder& decoder) {
   const Form form{.type = {choice % 2 == 0 ? Kind::Unsigned : Kind::Signed,
                            static_cast<u8>(2 << (choice / 2))}};
   take_operands(decoder, kS32, decoder.take("b32") ? 3 : 2);
-  emit_scalar(decoder, form, [](const Form& form, Sources in) -> Results {
+  emit_scalar(decoder, form, [](const Form& form, const Sources& in) -> Results {
     const unsigned bits = form.type.bits;
     const auto field = [&](u64 value) {
       return saturated(static_cast<s32>(value), form.type) & low_bits(bits);

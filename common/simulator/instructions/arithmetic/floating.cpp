@@ -2,7 +2,7 @@
 // double precision and rounded in software.
 #include <cmath>
 
-#include "instructions/arithmetic/form.h"
+#include "instructions/arithmetic/in_double.h"
 #include "instructions/lanewise.h"
 
 namespace cudasim::arithmetic {
@@ -11,10 +11,7 @@ namespace {
 constexpr u64 kQuietBit = u64{1} << 51;
 constexpr u64 kInvalidDouble = 0xfff8000000000000;
 
-// Single precision has one NaN result.
-inline float gpu_nan(float result, float = 0, float = 0, float = 0) {
-  return result == result ? result : std::bit_cast<float>(static_cast<u32>(kFloatFormat.nan()));
-}
+inline float gpu_nan(float result, float = 0, float = 0, float = 0) { return with_gpu_nan(result); }
 
 // Double precision passes on the first NaN among the sources.
 inline double gpu_nan(double result, double first, double second = 0, double third = 0) {
@@ -73,44 +70,31 @@ T extreme(T a, T b) {
   return gpu_nan(std::bit_cast<T>(chosen), b, a);
 }
 
-// Exact enough to be rounded again, provided that a and b are no wider than floats.
-Results sum_result(const Form& form, double a, double b) {
-  const double sum = sum_rounded_to_odd(a, b);
-  // Opposite values cancel to -0 when rounding down.
-  return float_result(form, sum == 0 && form.rounding == Rounding::Down ? -(-a - b) : sum);
-}
-
-Results add_scalar(const Form& form, Sources in) {
-  return sum_result(form, float_value(form, in.a), float_value(form, in.b));
-}
-Results subtract_scalar(const Form& form, Sources in) {
-  return sum_result(form, float_value(form, in.a), -float_value(form, in.b));
-}
-Results multiply_scalar(const Form& form, Sources in) {
-  return float_result(form, float_value(form, in.a) * float_value(form, in.b));
-}
-Results fuse_scalar(const Form& form, Sources in) {
-  return sum_result(form, float_value(form, in.a) * float_value(form, in.b),
-                    float_value(form, in.c));
-}
-Results divide_scalar(const Form& form, Sources in) {
-  return float_result(form, float_value(form, in.a) / float_value(form, in.b));
-}
+// These take sources no wider than floats, whose products are exact.
+double narrow_add(double a, double b) { return sum_rounded_to_odd(a, b); }
+double narrow_subtract(double a, double b) { return sum_rounded_to_odd(a, -b); }
+double narrow_fuse(double a, double b, double c) { return sum_rounded_to_odd(a * b, c); }
 
 // It multiplies by a reciprocal, which is zero when it would be subnormal.
-Results divide_approximately(const Form& form, Sources in) {
-  const double a = float_value(form, in.a), b = float_value(form, in.b);
-  return float_result(form, std::abs(b) > 0x1p126 ? a * std::copysign(0.0, b) : a / b);
+double divide_approximately(double a, double b) {
+  const double by_zero = a * std::copysign(0.0, b), quotient = a / b;
+  return std::abs(b) > 0x1p126 ? by_zero : quotient;
 }
 
-template <double (*Function)(double)>
-Results function_scalar(const Form& form, Sources in) {
-  if (form.type.bits == 64) return std::bit_cast<u64>(Function(std::bit_cast<double>(in.a)));
-  return float_result(form, Function(float_value(form, in.a)));
+// For the few forms that both have a modifier and round in a direction.
+template <auto Function, bool IsSum>
+Results directed_scalar(const Form& form, const Sources& in) {
+  const double a = float_value(form, in.a), b = float_value(form, in.b),
+               c = float_value(form, in.c);
+  const double result = call_with_enough<Function>(a, b, c);
+  // Opposite values cancel to -0 when rounding down.
+  const bool cancels = IsSum && result == 0 && form.rounding == Rounding::Down;
+  const bool fuses = std::is_invocable_v<decltype(Function), double, double, double>;
+  return float_result(form, cancels ? -call_with_enough<Function>(-a, fuses ? b : -b, -c) : result);
 }
 
 template <bool Greatest>
-Results extreme_scalar(const Form& form, Sources in) {
+Results extreme_scalar(const Form& form, const Sources& in) {
   const double a = float_value(form, in.a), b = float_value(form, in.b);
   if (form.keep_nan && (std::isnan(a) || std::isnan(b))) return format_of(form.type).nan();
   if (!form.xor_signs) return float_result(form, extreme<double, Greatest>(a, b));
@@ -122,12 +106,22 @@ double reciprocal_root(double a) { return gpu_nan(1 / std::sqrt(a), a); }
 double sine(double a) { return std::sin(std::abs(a) < 0x1p-126 ? a * 0 : a); }
 double cosine(double a) { return std::cos(a); }
 double logarithm(double a) { return std::log2(a); }
-double exponential(double a) { return std::exp2(a); }
 double hyperbolic_tangent(double a) { return std::tanh(a); }
+
+// Every expf comes here, so this is a series that vectorises, good to 46 bits.
+double exponential(double a) {
+  const double below_most = a > 200 ? 200 : a, clamped = below_most < -200 ? -200 : below_most;
+  // The sum's low bits hold the nearest whole number, as a biased exponent.
+  constexpr double kShift = 0x1p52 + kDoubleFormat.bias();
+  const double shifted = clamped + kShift, x = (clamped - (shifted - kShift)) * M_LN2;
+  double series = 1;
+  for (int term = 11; term >= 1; --term) series = 1 + x * (1.0 / term) * series;
+  return series * std::bit_cast<double>(std::bit_cast<u64>(shifted) << 52);
+}
 
 // The .approx.ftz.f64 forms read and write only the upper 32 bits.
 template <double (*Function)(double)>
-Results upper_word_scalar(const Form&, Sources in) {
+Results upper_word_scalar(const Form&, const Sources& in) {
   constexpr u64 kUpperWord = ~u64{0} << 32;
   const double result =
       Function(std::bit_cast<double>(kDoubleFormat.flush_subnormal(in.a) & kUpperWord));
@@ -148,18 +142,20 @@ Form take_form(Decoder& decoder, Type type, size_t source_count) {
   return form;
 }
 
-void emit_float(Decoder& decoder, const Form& form, Handler for_f32, Handler for_f64,
-                ScalarOperation otherwise) {
-  if (form.type == ptx::kF64) return emit_rounded(decoder, for_f64, form.rounding);
+// `Narrow` is the same operation for sources that have been widened to double precision.
+template <auto ForF32, auto ForF64, auto Narrow = ForF64, bool IsSum = false>
+void emit_float(Decoder& decoder, const Form& form) {
+  if (form.type == ptx::kF64) return emit_rounded(decoder, lanewise<ForF64>, form.rounding);
   if (form.type == ptx::kF32 && !form.flush && !form.saturate && !form.relu) {
-    return emit_rounded(decoder, for_f32, form.rounding);
+    return emit_rounded(decoder, lanewise<ForF32>, form.rounding);
   }
-  emit_scalar(decoder, form, otherwise);
+  if (form.rounding == Rounding::NearestEven)
+    return emit_in_double(decoder, form, over_lanes<Narrow>);
+  emit_scalar(decoder, form, each_half<directed_scalar<Narrow, IsSum>>);
 }
 
 void decode_fuse(Decoder& decoder, Type type) {
-  emit_float(decoder, take_form(decoder, type, 3), lanewise<fuse<float>>, lanewise<fuse<double>>,
-             each_half<fuse_scalar>);
+  emit_float<fuse<float>, fuse<double>, narrow_fuse, true>(decoder, take_form(decoder, type, 3));
 }
 
 void decode_reciprocal(Decoder& decoder) {
@@ -168,14 +164,13 @@ void decode_reciprocal(Decoder& decoder) {
   if (approximate && form.type == ptx::kF64 && decoder.take("ftz")) {
     return emit_scalar(decoder, form, upper_word_scalar<reciprocal<double>>);
   }
-  emit_float(decoder, form, lanewise<reciprocal<float>>, lanewise<reciprocal<double>>,
-             function_scalar<reciprocal<double>>);
+  emit_float<reciprocal<float>, reciprocal<double>>(decoder, form);
 }
 
 void decode_square_root(Decoder& decoder) {
   decoder.take("approx");
-  emit_float(decoder, take_form(decoder, decoder.take_type(), 1), lanewise<square_root<float>>,
-             lanewise<square_root<double>>, function_scalar<square_root<double>>);
+  emit_float<square_root<float>, square_root<double>>(decoder,
+                                                      take_form(decoder, decoder.take_type(), 1));
 }
 
 // A GPU approximates these from tables. The correctly rounded result is within its error bound.
@@ -183,9 +178,10 @@ template <double (*Function)(double)>
 void decode_approximation(Decoder& decoder) {
   decoder.take("approx");
   const Form form = take_form(decoder, decoder.take_type(), 1);
-  const bool upper_word = form.type == ptx::kF64 && decoder.take("ftz");
-  emit_scalar(decoder, form,
-              upper_word ? upper_word_scalar<Function> : each_half<function_scalar<Function>>);
+  if (form.type != ptx::kF64) return emit_in_double(decoder, form, over_lanes<Function>);
+  require(decoder.opcode() == "rsqrt");
+  if (decoder.take("ftz")) return emit_scalar(decoder, form, upper_word_scalar<reciprocal_root>);
+  decoder.emit(lanewise<reciprocal_root>);
 }
 
 template <class T>
@@ -205,37 +201,28 @@ void decode_copy_sign(Decoder& decoder) {
 
 void decode_float_add(Decoder& decoder, Type type) {
   const Form form = take_form(decoder, type, 2);
-  if (decoder.opcode() == "add") {
-    emit_float(decoder, form, lanewise<add<float>>, lanewise<add<double>>, each_half<add_scalar>);
-  } else {
-    emit_float(decoder, form, lanewise<subtract<float>>, lanewise<subtract<double>>,
-               each_half<subtract_scalar>);
-  }
+  if (decoder.opcode() == "add")
+    return emit_float<add<float>, add<double>, narrow_add, true>(decoder, form);
+  emit_float<subtract<float>, subtract<double>, narrow_subtract, true>(decoder, form);
 }
 
 void decode_float_multiply(Decoder& decoder, Type type) {
   if (decoder.opcode() == "mad") return decode_fuse(decoder, type);
-  emit_float(decoder, take_form(decoder, type, 2), lanewise<multiply<float>>,
-             lanewise<multiply<double>>, each_half<multiply_scalar>);
+  emit_float<multiply<float>, multiply<double>>(decoder, take_form(decoder, type, 2));
 }
 
 void decode_float_divide(Decoder& decoder, Type type) {
   require(type == ptx::kF32 || type == ptx::kF64);
   const bool approximate = type == ptx::kF32 && decoder.take_one_of({"approx", "full"}) == 0;
   const Form form = take_form(decoder, type, 2);
-  if (approximate) return emit_scalar(decoder, form, divide_approximately);
-  emit_float(decoder, form, lanewise<divide<float>>, lanewise<divide<double>>, divide_scalar);
+  if (approximate) return emit_in_double(decoder, form, over_lanes<divide_approximately>);
+  emit_float<divide<float>, divide<double>>(decoder, form);
 }
 
 void decode_float_sign(Decoder& decoder, Type type) {
   const Form form = take_form(decoder, type, 1);
-  if (decoder.opcode() == "neg") {
-    emit_float(decoder, form, lanewise<negate<float>>, lanewise<negate<double>>,
-               each_half<function_scalar<negate<double>>>);
-  } else {
-    emit_float(decoder, form, lanewise<absolute<float>>, lanewise<absolute<double>>,
-               each_half<function_scalar<absolute<double>>>);
-  }
+  if (decoder.opcode() == "neg") return emit_float<negate<float>, negate<double>>(decoder, form);
+  emit_float<absolute<float>, absolute<double>>(decoder, form);
 }
 
 void decode_float_extreme(Decoder& decoder, Type type) {
@@ -243,12 +230,13 @@ void decode_float_extreme(Decoder& decoder, Type type) {
   Form form = take_form(decoder, type, 2);
   form.keep_nan = decoder.take("NaN");
   form.xor_signs = decoder.take("xorsign") && decoder.take("abs");
-  const ScalarOperation scalar =
-      greatest ? each_half<extreme_scalar<true>> : each_half<extreme_scalar<false>>;
-  if (form.keep_nan || form.xor_signs) return emit_scalar(decoder, form, scalar);
-  emit_float(decoder, form,
-             greatest ? lanewise<extreme<float, true>> : lanewise<extreme<float, false>>,
-             greatest ? lanewise<extreme<double, true>> : lanewise<extreme<double, false>>, scalar);
+  if (form.keep_nan || form.xor_signs) {
+    return emit_scalar(
+        decoder, form,
+        greatest ? each_half<extreme_scalar<true>> : each_half<extreme_scalar<false>>);
+  }
+  if (greatest) return emit_float<extreme<float, true>, extreme<double, true>>(decoder, form);
+  emit_float<extreme<float, false>, extreme<double, false>>(decoder, form);
 }
 
 void add_float_opcodes(OpcodeTable& table) {

@@ -10,14 +10,19 @@ namespace {
 
 const Instruction* run_scalar(Warp& warp, const Instruction* instruction) {
   const Form& form = instruction->detail<Form>();
-  const std::vector<Operand>& sources = instruction->sources;
   const std::vector<Operand>& destinations = instruction->destinations;
-  const size_t count = sources.size();
+  Lanes<Sources> sources{};
+  constexpr u64 Sources::*kMembers[] = {&Sources::a, &Sources::b, &Sources::c, &Sources::d};
+  for (size_t i = 0; i < instruction->sources.size(); ++i) {
+    const Operand source = instruction->sources[i];
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      sources[lane].*kMembers[i] = warp.read_lane(source, lane);
+  }
+  const Operand first = destinations.front(), second = destinations.back();
   for (const unsigned lane : EachLane{warp.active}) {
-    const auto read = [&](size_t i) { return i < count ? warp.read_lane(sources[i], lane) : 0; };
-    const Results results = form.operation(form, {read(0), read(1), read(2), read(3)});
-    warp.write_lane(destinations[0], lane, results.first);
-    if (destinations.size() > 1) warp.write_lane(destinations[1], lane, results.second);
+    const Results results = form.operation(form, sources[lane]);
+    if (destinations.size() > 1) warp.write_lane(second, lane, results.second);
+    warp.write_lane(first, lane, results.first);
   }
   return instruction + 1;
 }
@@ -49,14 +54,14 @@ void require(bool condition, const char* problem) {
 }
 
 void take_operands(Decoder& decoder, Type destination, std::initializer_list<Type> sources) {
-  require(decoder.operand_count() == sources.size() + 1, "it has an unexpected number of operands");
+  require(decoder.operand_count() == sources.size() + 1, "this number of operands");
   size_t index = 1;
   for (const Type type : sources) decoder.source(index++, type);
   decoder.destination(0, destination);
 }
 
 void take_operands(Decoder& decoder, Type type, size_t source_count) {
-  require(decoder.operand_count() == source_count + 1, "it has an unexpected number of operands");
+  require(decoder.operand_count() == source_count + 1, "this number of operands");
   for (size_t index = 1; index <= source_count; ++index) decoder.source(index, type);
   decoder.destination(0, type);
 }

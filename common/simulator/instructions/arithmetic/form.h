@@ -24,7 +24,7 @@ struct Results {
 };
 
 struct Form;
-using ScalarOperation = Results (*)(const Form&, Sources);
+using ScalarOperation = Results (*)(const Form&, const Sources&);
 
 struct Form {
   Type type{};
@@ -42,7 +42,7 @@ struct Form {
   ScalarOperation operation = nullptr;
 };
 
-void require(bool condition, const char* problem = "this type is not supported");
+void require(bool condition, const char* problem = "this type");
 
 // Appends the statement's destination and all its sources.
 void take_operands(Decoder& decoder, Type destination, std::initializer_list<Type> sources);
@@ -83,7 +83,7 @@ u64 float_result(const Form& form, double value);
 
 // Extends an operation to both halves of a packed type such as .f16x2.
 template <ScalarOperation Operation>
-Results each_half(const Form& form, Sources in) {
+Results each_half(const Form& form, const Sources& in) {
   const u64 low = Operation(form, in).first;
   if (form.type.count == 1) return low;
   return (low & 0xffff) | Operation(form, {in.a >> 16, in.b >> 16, in.c >> 16}).first << 16;

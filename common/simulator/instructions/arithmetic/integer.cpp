@@ -66,20 +66,20 @@ u32 divide_s32(s32 a, s32 b) {
 u32 remainder_u32(u32 a, u32 b) { return (a - divide_u32(a, b) * b) | (b == 0 ? ~0U : 0); }
 u32 remainder_s32(s32 a, s32 b) { return (a - divide_s32(a, b) * b) | (b == 0 ? ~0U : 0); }
 
-Results divide_any(const Form& form, Sources in) {
+Results divide_any(const Form& form, const Sources& in) {
   const u64 a = extend(in.a, form.type), b = extend(in.b, form.type);
   if (b == 0) return ~u64{0};
   if (!form.type.is_signed()) return a / b;
   return b == ~u64{0} ? 0 - a : static_cast<u64>(static_cast<s64>(a) / static_cast<s64>(b));
 }
 
-Results remainder_any(const Form& form, Sources in) {
+Results remainder_any(const Form& form, const Sources& in) {
   return extend(in.b, form.type) == 0 ? ~u64{0} : in.a - divide_any(form, in).first * in.b;
 }
 
 enum Part : int { kLow, kHigh, kWide };
 
-u64 product_part(const Form& form, Sources in) {
+u64 product_part(const Form& form, const Sources& in) {
   const u128 product = static_cast<u128>(integer_value(in.a, form.type)) *
                        static_cast<u128>(integer_value(in.b, form.type));
   return static_cast<u64>(form.mode == kHigh ? product >> form.type.bits : product);
@@ -98,18 +98,18 @@ void take_carry(Decoder& decoder, Form& form, bool carry_out) {
   if (carry_out) decoder.destination(decoder.function().carry_flag(), ptx::kB32);
 }
 
-Results add_scalar(const Form& form, Sources in) {
+Results add_scalar(const Form& form, const Sources& in) {
   if (!form.saturate) return add_carrying(form, in.a, in.b, in.c);
   return saturated(integer_value(in.a, form.type) + integer_value(in.b, form.type), form.type);
 }
 
 // As in the hardware, the flag holds the carry of a + ~b + 1, which is the opposite of a borrow.
-Results subtract_scalar(const Form& form, Sources in) {
+Results subtract_scalar(const Form& form, const Sources& in) {
   if (!form.saturate) return add_carrying(form, in.a, ~in.b, form.carry_in ? in.c : 1);
   return saturated(integer_value(in.a, form.type) - integer_value(in.b, form.type), form.type);
 }
 
-Results add_to_product(const Form& form, u64 product, Sources in) {
+Results add_to_product(const Form& form, u64 product, const Sources& in) {
   if (form.mode == kWide) return product + in.c;
   if (!form.saturate) return add_carrying(form, product, in.c, in.d);
   return saturated(integer_value(product, form.type) + integer_value(in.c, form.type), form.type);
@@ -124,7 +124,9 @@ Handler fast_multiply(Type type, int part) {
   if (part == kWide) {
     return is_signed ? lanewise<multiply_wide<s32, s64>> : lanewise<multiply_wide<u32, u64>>;
   }
-  if (type.bits != 32) return nullptr;
+  if (type.bits == 16) return nullptr;
+  if (type.bits == 64)
+    return is_signed ? lanewise<multiply_high<s64, s128>> : lanewise<multiply_high<u64, u128>>;
   return is_signed ? lanewise<multiply_high<s32, s64>> : lanewise<multiply_high<u32, u64>>;
 }
 
@@ -142,7 +144,7 @@ void decode_multiply_24(Decoder& decoder) {
   require(form.mode >= 0, "it needs .lo or .hi");
   form.saturate = decoder.take("sat");
   take_operands(decoder, form.type, decoder.opcode() == "mad24" ? 3 : 2);
-  emit_scalar(decoder, form, [](const Form& form, Sources in) {
+  emit_scalar(decoder, form, [](const Form& form, const Sources& in) {
     const bool is_signed = form.type.is_signed();
     const u64 product = extend(in.a, 24, is_signed) * extend(in.b, 24, is_signed);
     return add_to_product(form, form.mode == kHigh ? product >> 16 : product, in);
@@ -152,7 +154,7 @@ void decode_multiply_24(Decoder& decoder) {
 void decode_sum_of_differences(Decoder& decoder) {
   const Form form{.type = decoder.take_type()};
   take_operands(decoder, form.type, 3);
-  emit_scalar(decoder, form, [](const Form& form, Sources in) -> Results {
+  emit_scalar(decoder, form, [](const Form& form, const Sources& in) -> Results {
     const bool less = integer_value(in.a, form.type) < integer_value(in.b, form.type);
     return in.c + (less ? in.b - in.a : in.a - in.b);
   });
@@ -165,7 +167,7 @@ void decode_dot_product(Decoder& decoder) {
   form.b_type.bits = 8;
   form.mode = form.a_type.bits == 16 && decoder.take_one_of({"lo", "hi"}) == 1 ? 2 : 0;
   take_operands(decoder, ptx::kB32, 3);
-  emit_scalar(decoder, form, [](const Form& form, Sources in) -> Results {
+  emit_scalar(decoder, form, [](const Form& form, const Sources& in) -> Results {
     u64 sum = in.c;
     for (int i = 0; i * form.a_type.bits < 32; ++i) {
       sum += extend(in.a >> (i * form.a_type.bits), form.a_type) *
@@ -176,10 +178,15 @@ void decode_dot_product(Decoder& decoder) {
 }
 
 template <bool Greatest>
-Results extreme_scalar(const Form& form, Sources in) {
+Results extreme_scalar(const Form& form, const Sources& in) {
   const s128 a = integer_value(in.a, form.type), b = integer_value(in.b, form.type);
   const s128 chosen = Greatest ? maximum(a, b) : minimum(a, b);
   return static_cast<u64>(form.relu ? maximum<s128>(chosen, 0) : chosen);
+}
+
+template <class T>
+Handler fast_extreme(bool greatest) {
+  return greatest ? lanewise<maximum<T>> : lanewise<minimum<T>>;
 }
 
 enum VideoOperation : int { kAdd, kSubtract, kAverage, kDistance, kLeast, kGreatest, kFirstTest };
@@ -199,7 +206,7 @@ s64 video_element(int operation, s64 a, s64 b) {
   return results[operation];
 }
 
-Results video_scalar(const Form& form, Sources in) {
+Results video_scalar(const Form& form, const Sources& in) {
   const bool accumulates = form.combine >= 0;
   u64 result = accumulates ? in.c : 0;
   for (unsigned shift = 0; shift < 32; shift += form.type.bits) {
@@ -267,7 +274,7 @@ void decode_integer_multiply(Decoder& decoder, Type type) {
   if (fast != nullptr && !form.saturate && !form.carry_in && !carry_out) {
     return decoder.emit(fast, adds ? Flow::Compute : Flow::And);
   }
-  emit_scalar(decoder, form, [](const Form& form, Sources in) {
+  emit_scalar(decoder, form, [](const Form& form, const Sources& in) {
     return add_to_product(form, product_part(form, in), in);
   });
 }
@@ -290,7 +297,7 @@ void decode_integer_sign(Decoder& decoder, Type type) {
     return decoder.emit(type.bits == 64 ? lanewise<negate<u64>> : lanewise<negate<u32>>);
   }
   if (type.bits == 32) return decoder.emit(lanewise<absolute>);
-  emit_scalar(decoder, {.type = type}, [](const Form& form, Sources in) -> Results {
+  emit_scalar(decoder, {.type = type}, [](const Form& form, const Sources& in) -> Results {
     return integer_value(in.a, form.type) < 0 ? 0 - in.a : in.a;
   });
 }
@@ -299,14 +306,15 @@ void decode_integer_extreme(Decoder& decoder, Type type) {
   const bool greatest = decoder.opcode() == "max";
   const Form form{.type = type, .relu = decoder.take("relu")};
   take_operands(decoder, type, 2);
-  if (type.bits != 32 || form.relu) {
+  if (type.bits == 16 || form.relu) {
     return emit_scalar(
         decoder, form,
         greatest ? each_half<extreme_scalar<true>> : each_half<extreme_scalar<false>>);
   }
-  if (greatest)
-    return decoder.emit(type.is_signed() ? lanewise<maximum<s32>> : lanewise<maximum<u32>>);
-  decoder.emit(type.is_signed() ? lanewise<minimum<s32>> : lanewise<minimum<u32>>);
+  if (type.bits == 64)
+    return decoder.emit(type.is_signed() ? fast_extreme<s64>(greatest)
+                                         : fast_extreme<u64>(greatest));
+  decoder.emit(type.is_signed() ? fast_extreme<s32>(greatest) : fast_extreme<u32>(greatest));
 }
 
 void add_integer_opcodes(OpcodeTable& table) {

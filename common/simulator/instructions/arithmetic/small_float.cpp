@@ -17,10 +17,6 @@ bool rounds_away(Rounding rounding, bool negative, u64 kept, u64 rest) {
   return rest != 0 && points_away_from_zero(rounding, negative);
 }
 
-double power_of_two(int exponent) {
-  return std::bit_cast<double>(static_cast<u64>(exponent + kDoubleFormat.bias()) << 52);
-}
-
 }  // namespace
 
 double decode_float(FloatFormat format, u64 bits) {
@@ -70,15 +66,6 @@ u64 encode_float(FloatFormat format, double value, Rounding rounding) {
   const int field = static_cast<int>(magnitude >> 52), exponent = field == 0 ? 1 : field;
   return encode_float(format, negative, magnitude - (static_cast<u64>(exponent - 1) << 52),
                       exponent - kDoubleFormat.bias() - 52, rounding);
-}
-
-double sum_rounded_to_odd(double a, double b) {
-  const double sum = a + b, b_part = sum - a;
-  const double error = (a - (sum - b_part)) + (b - b_part);
-  const u64 bits = std::bit_cast<u64>(sum);
-  const bool inexact = error < 0 || error > 0;
-  if (!inexact || (bits & 1) != 0) return sum;
-  return std::bit_cast<double>((error > 0) == (sum > 0) ? bits + 1 : bits - 1);
 }
 
 }  // namespace cudasim

@@ -49,10 +49,26 @@ u64 encode_float(FloatFormat format, bool negative, u64 significand, int exponen
                  Rounding rounding);
 u64 encode_float(FloatFormat format, double value, Rounding rounding = Rounding::NearestEven);
 
-// a + b, rounded so that rounding it again to a narrower format gives the correctly rounded sum.
-double sum_rounded_to_odd(double a, double b);
+// The functions below have no branches, so that loops over them vectorise.
 
-// The conversions below have no branches, so that loops over them vectorise.
+inline double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<u64>(exponent + kDoubleFormat.bias()) << 52);
+}
+
+// a + b, rounded so that rounding it again to a narrower format gives the correctly rounded sum.
+inline double sum_rounded_to_odd(double a, double b) {
+  const double sum = a + b, b_part = sum - a;
+  const double error = (a - (sum - b_part)) + (b - b_part);
+  const u64 bits = std::bit_cast<u64>(sum);
+  const u64 toward_zero = bits - ((std::bit_cast<u64>(error) ^ bits) >> 63);
+  const auto size = std::bit_cast<double>(kDoubleFormat.magnitude(std::bit_cast<u64>(error)));
+  return std::bit_cast<double>(size > 0 ? toward_zero | 1 : bits);
+}
+
+// Single precision has one NaN result.
+inline float with_gpu_nan(float value) {
+  return value == value ? value : std::bit_cast<float>(static_cast<u32>(kFloatFormat.nan()));
+}
 
 inline float f16_to_float(u16 bits) {
   const u32 magnitude = bits & 0x7fffU, sign = (bits & 0x8000U) << 16;
