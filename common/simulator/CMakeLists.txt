@@ -20,7 +20,7 @@ target_compile_definitions(cudasim_options INTERFACE CUDASIM_TOOLKIT_INCLUDE="${
 # Registers are raw bytes, read as whatever type an instruction names; and the host compiler must
 # round exactly where the PTX does.
 target_compile_options(cudasim_options INTERFACE
-  -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math
+  -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math -Wno-psabi
   $<$<BOOL:${CUDASIM_AVX2}>:-march=x86-64-v3>)
 
 # Students build this on first use, so only the parts that run kernels are fully optimised.

@@ -24,7 +24,7 @@ const Settings& settings();
 constexpr unsigned kMaxThreadsPerBlock = 1024;
 constexpr unsigned kMaxThreadsPerSm = 2048;
 constexpr unsigned kMaxBlocksPerSm = 32;
-constexpr unsigned kMaxBlocksPerCluster = 8;
+constexpr unsigned kMaxBlocksPerCluster = 8;  // or twice that, for a kernel that opts in
 constexpr unsigned kDefaultSharedPerBlock = 48 * 1024;
 constexpr unsigned kMaxSharedPerBlock = 227 * 1024;
 constexpr unsigned kSharedPerSm = 228 * 1024;

@@ -14,8 +14,9 @@ const char* verb(Touch touch) {
   return touch == Touch::Read ? "read of" : touch == Touch::Write ? "write to" : "atomic on";
 }
 
-const char* space_name(Space space) {
-  return space == Space::Shared ? "shared" : space == Space::Local ? "local" : "global";
+const char* space_name(const Spot& spot) {
+  if (spot.space != Space::Global) return spot.space == Space::Shared ? "shared" : "local";
+  return spot.allocation->kind == MemoryKind::Constant ? "constant" : "global";
 }
 
 // PTX has no array types, so an element is taken to be what one lane accesses.
@@ -24,7 +25,7 @@ s64 element_bytes(const Spot& spot) { return spot.bytes <= kWidestElement ? s64(
 std::string element(const Launch& launch, const Spot& spot) {
   const s64 into = spot.offset - spot.array_offset;
   const s64 size = element_bytes(spot);
-  if (into == 0 && spot.bytes == spot.array_bytes) return array_name(launch, spot);
+  if (into == 0 && spot.bytes == spot.array_bytes) return text("`", array_name(launch, spot), "`");
   if (spot.bytes > kWidestElement || into % size != 0) {
     return text(counted(spot.bytes, "byte"), " at byte ", into, " of ", array_name(launch, spot));
   }
@@ -34,8 +35,8 @@ std::string element(const Launch& launch, const Spot& spot) {
 void describe_overrun(Finding& finding, const Launch& launch, const Spot& spot, Touch touch) {
   const s64 size = element_bytes(spot);
   const bool is_dynamic = spot.space == Space::Shared && spot.array == 0;
-  finding.what = text(verb(touch), " ", element(launch, spot), ", but this ",
-                      space_name(spot.space), " array holds ", counted(spot.array_bytes, "byte"));
+  finding.what = text(verb(touch), " ", element(launch, spot), ", but this ", space_name(spot),
+                      " array holds ", counted(spot.array_bytes, "byte"));
   if (size > 1)
     finding.what += text(" (", counted(spot.array_bytes / size, "element"), " of ", size, ")");
   finding.fix = is_dynamic ? "give the size of an extern __shared__ array in bytes, as the third "
@@ -91,7 +92,7 @@ void describe_race(Finding& finding, const Launch& launch, const Spot& spot, con
                       : same_warp  ? "another thread of the same warp"
                       : same_block ? "a thread of another warp"
                                    : "a thread of another block";
-  finding.what = text(action, " ", element(launch, spot), " in ", space_name(spot.space),
+  finding.what = text(action, " ", element(launch, spot), " in ", space_name(spot),
                       " memory while ", other, " ", deed);
   const std::string where = text("block ", launch.request.grid.position(rival.block).text());
   const Dim3 rival_thread =
@@ -117,7 +118,7 @@ void describe_undefined(Finding& finding, const Launch& launch, const Origin& or
   const Spot& spot = origin.spot;
   switch (origin.cause) {
     case Origin::Cause::Unwritten:
-      finding.what = text("read of ", element(launch, spot), " in ", space_name(spot.space),
+      finding.what = text("read of ", element(launch, spot), " in ", space_name(spot),
                           " memory, which nothing has written");
       finding.fix =
           spot.space == Space::Global
@@ -129,7 +130,8 @@ void describe_undefined(Finding& finding, const Launch& launch, const Origin& or
       describe_overrun(finding, launch, spot, Touch::Read);
       break;
     case Origin::Cause::Race:
-      describe_race(finding, launch, spot, "read of", origin.block, origin.thread, origin.rival);
+      describe_race(finding, launch, spot, verb(origin.by_atomic ? Touch::Atomic : Touch::Read),
+                    origin.block, origin.thread, origin.rival);
       break;
     case Origin::Cause::PendingSum:
       finding.what = "a result of this wgmma is used before the wgmma has been waited for";

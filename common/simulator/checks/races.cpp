@@ -159,7 +159,7 @@ void check_write(const Accessor& accessor, const Spot& spot, const std::byte* by
       const Record other = rival(accessor, earlier, now);
       if (other.lanes == 0 || (redundant && other.writes == 0)) continue;
       if (other.writes != 0 || !is_warp(other.agent)) reported = other;
-      follows_a_read = follows_a_read || other.writes == 0;
+      follows_a_read = follows_a_read || (other.writes == 0 && is_warp(other.agent));
     }
     if (follows_a_read) foresee(accessor, key, now);
     if (is_atomic(now)) return remember(accessor, cell, now);

@@ -1,123 +1,148 @@
 #include "checks/screen.h"
 
+#include "base/vectors.h"
 #include "machine/worker.h"
 
 namespace cudasim {
 namespace {
 
-using Tags = std::array<u32*, kTouchCount>;
+using Tags = std::array<s32*, kTouchCount>;
 
-constexpr u32 kSeveralBlocks = ~u32{0};
+constexpr s32 kSeveralBlocks = kLastStamp + 1;
 constexpr auto kWrite = static_cast<unsigned>(Touch::Write);
+constexpr auto kRead = static_cast<unsigned>(Touch::Read);
+constexpr auto kAtomic = static_cast<unsigned>(Touch::Atomic);
 
 [[noreturn]] void doubt(Space space) {
   throw Retry{.rigor = space == Space::Shared ? Rigor::ExactShared : Rigor::Exact};
 }
 
-// Checks and tags words for one warp's request.
-class Tagger {
- public:
-  Tagger(const Tags& tags, const Stamps& stamps, Touch touch, u32 first_thread)
-      : tags_(tags),
-        stamps_(stamps),
-        touch_(static_cast<unsigned>(touch)),
-        first_tag_(stamps.epoch + first_thread) {}
+// These work on one tag, or on a vector of them; a vector's comparisons give all ones for true.
+template <class Tag>
+inline auto unordered(const Tag& old, const Tag& mine, const Stamps& stamps, Space space) {
+  const auto recent = (old >= stamps.epoch) & (old != mine);
+  return space == Space::Shared ? recent : recent | ((old < stamps.first) & (old != 0));
+}
 
-  // Word i belongs to `lane` + i * LaneStep.
-  template <unsigned Words, unsigned LaneStep>
-  void visit(u64 word, unsigned lane) {
-    const u32 tag = first_tag_ + lane;
-    for (unsigned other = 0; other < kTouchCount; ++other) {
-      if (tags_[other] == nullptr || (other == touch_ && other != kWrite)) continue;
-      const u32* const old = tags_[other] + word;
-      u32 clashing = 0, blank = 0;
-      for (unsigned i = 0; i < Words; ++i) {
-        clashing |= unordered(old[i], tag + i * LaneStep);
-        blank += old[i] == 0 ? 1 : 0;
-      }
-      clashes |= clashing;
-      if (other == kWrite) unwritten_words += blank;
-    }
-    if (!leaves_tags) return;
-    u32* __restrict const own = tags_[touch_] + word;
-    const Stamps stamps = stamps_;
-    for (unsigned i = 0; i < Words; ++i) {
-      const u32 mine = tag + i * LaneStep;
-      const u32 several =
-          own[i] - stamps.epoch <= stamps.threads ? stamps.epoch + stamps.threads : kSeveralBlocks;
-      own[i] = unordered(own[i], mine) != 0 ? several : mine;
-    }
-  }
+template <class Tag>
+inline Tag merged(const Tag& old, const Tag& mine, const Stamps& stamps, Space space) {
+  const s32 several = stamps.epoch + stamps.threads;
+  const Tag others =
+      ((old >= stamps.epoch) & (old <= several)) != 0 ? Tag{} + several : Tag{} + kSeveralBlocks;
+  return unordered(old, mine, stamps, space) != 0 ? others : mine;
+}
 
-  void visit_lane(u64 offset, u64 bytes, unsigned word_shift, unsigned lane) {
-    u64 word = offset >> word_shift;
-    const u64 end = ((offset + bytes - 1) >> word_shift) + 1;
-    for (; word + 4 <= end; word += 4) visit<4, 0>(word, lane);
-    for (; word < end; ++word) visit<1, 0>(word, lane);
-  }
-
-  void visit_request(u64 offset, const Shape& shape, unsigned word_shift) {
-    if (shape.bytes != 1U << word_shift || shape.layout > Shape::Layout::Runs) {
-      for (const unsigned lane : EachLane{shape.lanes}) {
-        visit_lane(offset + shape.offsets[lane], shape.bytes, word_shift, lane);
-      }
-    } else if (shape.layout == Shape::Layout::Contiguous) {
-      visit<kWarpSize, 1>(offset >> word_shift, 0);
-    } else {
-      for (unsigned lane = 0; lane < kWarpSize; lane += Shape::kGroup) {
-        visit<Shape::kGroup, 1>((offset + shape.offsets[lane]) >> word_shift, lane);
-      }
-    }
-  }
-
-  bool leaves_tags = true;
-  u32 clashes = 0;
+struct Verdict {
+  bool clashes = false;
   u32 unwritten_words = 0;
-
- private:
-  u32 unordered(u32 old, u32 mine) const {
-    return static_cast<u32>(old != 0) & static_cast<u32>(old != mine) &
-           static_cast<u32>(old - stamps_.first >= stamps_.epoch - stamps_.first);
-  }
-
-  const Tags tags_;
-  const Stamps stamps_;
-  const unsigned touch_;
-  const u32 first_tag_;
 };
 
-template <class Visit>
-void screen_shared(Warp& warp, const Spot& spot, Touch touch, Visit visit) {
-  Worker& worker = *warp.worker;
-  BlockScreen& state = warp.block->screen;
-  if (spot.block != warp.block) doubt(Space::Shared);
-  BlockScreen::Array& array = state.arrays[spot.array];
-  const bool tracked = worker.launch.kernel.shared_updated_in_place[spot.array];
+// What is being tagged, and for whom.
+struct Tagging {
+  const Tags& tags;
+  const Stamps& stamps;
+  Space space;
+  Touch touch;
+  bool leaves_tags;
+};
+
+bool conflicts(Touch touch, unsigned kind) {
+  return kind == kWrite || kind != static_cast<unsigned>(touch);
+}
+
+void tag_range(const Tagging& job, u64 offset, u64 bytes, unsigned shift, u32 thread,
+               Verdict& verdict) {
+  const s32 mine = job.stamps.epoch + static_cast<s32>(thread);
+  for (u64 word = offset >> shift; word <= (offset + bytes - 1) >> shift; ++word) {
+    if (job.tags[kWrite] == nullptr || job.tags[kWrite][word] == 0) ++verdict.unwritten_words;
+    for (unsigned kind = 0; kind < kTouchCount; ++kind) {
+      if (job.tags[kind] == nullptr || !conflicts(job.touch, kind)) continue;
+      verdict.clashes |= unordered(job.tags[kind][word], mine, job.stamps, job.space) != 0;
+    }
+    if (!job.leaves_tags) continue;
+    s32& own = job.tags[static_cast<unsigned>(job.touch)][word];
+    own = merged(own, mine, job.stamps, job.space);
+  }
+}
+
+[[gnu::noinline]] Verdict tag_lanes(const Tagging& job, const Warp& warp, const Shape& shape,
+                                    u64 offset) {
+  Verdict verdict;
+  for (const unsigned lane : EachLane{shape.lanes}) {
+    tag_range(job, offset + shape.offsets[lane], shape.bytes, warp.worker->word_shift,
+              warp.thread(lane), verdict);
+  }
+  return verdict;
+}
+
+// As tag_lanes, eight words at a time where each lane has one and they lie in runs.
+[[gnu::always_inline]] inline Verdict tag_request(const Tagging& job, const Warp& warp,
+                                                  const Shape& shape, u64 offset) {
+  using Tag [[gnu::vector_size(sizeof(Vector))]] = s32;
+  const unsigned shift = warp.worker->word_shift;
+  if (shape.bytes != 1U << shift || shape.layout > Shape::Layout::Runs) [[unlikely]] {
+    return tag_lanes(job, warp, shape, offset);
+  }
+  const Tags tags = job.tags;
+  const Stamps stamps = job.stamps;
+  Tag mine = Tag{0, 1, 2, 3, 4, 5, 6, 7} + (stamps.epoch + static_cast<s32>(warp.thread(0)));
+  Tag clashes{}, blanks{};
+#pragma GCC unroll 4
+  for (unsigned lane = 0; lane < kWarpSize; lane += kVectorLanes, mine += kVectorLanes) {
+    const u64 word = (offset + shape.offsets[lane]) >> shift;
+    const auto read = [&](unsigned kind) { return Tag(load_vector(tags[kind] + word)); };
+    const bool has_writes = job.touch == Touch::Write || tags[kWrite] != nullptr;
+    const Tag writer = has_writes ? read(kWrite) : Tag{};
+    clashes |= unordered(writer, mine, stamps, job.space);
+    blanks -= writer == 0;
+    if (tags[kAtomic] != nullptr) clashes |= unordered(read(kAtomic), mine, stamps, job.space);
+    if (job.touch == Touch::Write) {
+      if (tags[kRead] != nullptr) clashes |= unordered(read(kRead), mine, stamps, job.space);
+      store_vector(tags[kWrite] + word, Vector(mine));
+    } else if (job.leaves_tags) {
+      store_vector(tags[kRead] + word, Vector(merged(read(kRead), mine, stamps, job.space)));
+    }
+  }
+  if (!any(Vector(job.space == Space::Shared ? clashes | blanks : clashes))) return {};
+  const auto pairs = std::bit_cast<std::array<u64, 4>>(blanks);
+  const u64 sum = pairs[0] + pairs[1] + pairs[2] + pairs[3];
+  return {any(Vector(clashes)), static_cast<u32>(sum + (sum >> 32))};
+}
+
+[[noreturn]] void track_shared(u32 array) { throw Retry{.shared_array = array}; }
+
+[[gnu::noinline]] void start_tags(Block& block, unsigned kind) {
+  BlockScreen& state = block.screen;
+  state.storage[kind].assign((block.worker.launch.shared_bytes >> block.worker.word_shift) + 1, 0);
+  state.tags[kind] = state.storage[kind].data();
+}
+
+template <class Tagger>
+[[gnu::always_inline]] inline void screen_shared(Block& block, u32 array_index, bool tracked,
+                                                 Touch touch, Tagger tagger) {
+  BlockScreen& state = block.screen;
+  BlockScreen::Array& array = state.arrays[array_index];
   if (touch == Touch::Read) {
     array.read_in = state.shared.epoch;
   } else {
     array.written_in = state.shared.epoch;
-    if (!tracked && array.read_in == array.written_in) throw Retry{.shared_array = spot.array};
+    if (!tracked && array.read_in == array.written_in) track_shared(array_index);
   }
   const bool leaves_tags = tracked || touch != Touch::Read;
-  for (const unsigned kind : {kWrite, leaves_tags ? static_cast<unsigned>(touch) : kWrite}) {
-    if (state.tags[kind] != nullptr) continue;
-    state.storage[kind].assign((worker.launch.shared_bytes >> worker.word_shift) + 1, 0);
-    state.tags[kind] = state.storage[kind].data();
-  }
-  Tagger tagger(state.tags, state.shared, touch, warp.thread(0));
-  tagger.leaves_tags = leaves_tags;
-  visit(tagger);
-  if (tagger.clashes != 0) doubt(Space::Shared);
-  if (touch != Touch::Write && tagger.unwritten_words != 0) doubt(Space::Shared);
-  array.unwritten_words -= tagger.unwritten_words;
+  const auto kind = static_cast<unsigned>(touch);
+  if (leaves_tags && state.tags[kind] == nullptr) [[unlikely]]
+    start_tags(block, kind);
+  const Verdict verdict =
+      tagger(Tagging{state.tags, state.shared, Space::Shared, touch, leaves_tags});
+  if (verdict.clashes || (touch != Touch::Write && verdict.unwritten_words != 0))
+    doubt(Space::Shared);
+  array.unwritten_words -= verdict.unwritten_words;
 }
 
-const Stamps& global_stamps(Block& block) {
+[[gnu::noinline]] void take_global_stamps(Block& block) {
   BlockScreen& state = block.screen;
-  if (!state.global_is_stale) return state.global;
   Worker& worker = block.worker;
-  const u32 needed = state.global.threads + 1;
+  const s32 needed = state.global.threads + 1;
   if (worker.stamps_end - worker.next_stamp < needed) doubt(Space::Global);
   // If another block took stamps in between, this one's earlier tags count as a stranger's.
   const bool follows_on =
@@ -126,26 +151,33 @@ const Stamps& global_stamps(Block& block) {
   state.global.epoch = worker.next_stamp;
   worker.next_stamp += needed;
   state.global_is_stale = false;
-  return state.global;
 }
 
-// The bytes lie within one page.
-template <class Visit>
-void screen_page(Warp& warp, Allocation& allocation, u64 offset, Touch touch, Visit visit) {
-  Worker& worker = *warp.worker;
-  const HeldPage held(worker.journal, allocation, offset / kPageBytes, touch != Touch::Read);
-  u32*& own = held.page.tags[static_cast<unsigned>(touch)];
-  if (own == nullptr) own = worker.journal.take_zeroed<u32>(held.words(worker.word_shift));
-  Tagger tagger(held.page.tags, global_stamps(*warp.block), touch, warp.thread(0));
-  visit(tagger);
-  if (tagger.clashes != 0) doubt(Space::Global);
+template <class Tagger>
+[[gnu::always_inline]] inline void screen_page(Warp& warp, Allocation& allocation, u64 page,
+                                               Touch touch, Tagger tagger) {
+  Journal& journal = warp.worker->journal;
+  const HeldPage held(journal, allocation, page, touch != Touch::Read);
+  s32*& own = held.page.tags[static_cast<unsigned>(touch)];
+  if (own == nullptr) [[unlikely]]
+    own = journal.take_zeroed<s32>(held.words(warp.worker->word_shift));
+  BlockScreen& state = warp.block->screen;
+  if (state.global_is_stale) take_global_stamps(*warp.block);
+  if (tagger(Tagging{held.page.tags, state.global, Space::Global, touch, true}).clashes)
+    doubt(Space::Global);
 }
 
-void screen_global(Warp& warp, unsigned lane, Allocation& allocation, u64 offset, u64 bytes,
-                   Touch touch) {
+Verdict tag_for(const Tagging& job, const Warp& warp, unsigned lane, u64 offset, u64 bytes) {
+  Verdict verdict;
+  tag_range(job, offset, bytes, warp.worker->word_shift, warp.thread(lane), verdict);
+  return verdict;
+}
+
+[[gnu::noinline]] void screen_global(Warp& warp, unsigned lane, Allocation& allocation, u64 offset,
+                                     u64 bytes, Touch touch) {
   for_each_page(offset, bytes, [&](u64 from, u64 count) {
-    screen_page(warp, allocation, from, touch, [&](Tagger& tagger) {
-      tagger.visit_lane(from % kPageBytes, count, warp.worker->word_shift, lane);
+    screen_page(warp, allocation, from / kPageBytes, touch, [&](const Tagging& job) {
+      return tag_for(job, warp, lane, from % kPageBytes, count);
     });
   });
 }
@@ -155,8 +187,8 @@ void screen_global(Warp& warp, unsigned lane, Allocation& allocation, u64 offset
 void BlockScreen::reset(const Block& block) {
   const Launch& launch = block.worker.launch;
   const unsigned shift = block.worker.word_shift;
-  shared = {1, 1, launch.threads};
-  global = {0, 0, launch.threads};
+  shared = {1, 1, static_cast<s32>(launch.threads)};
+  global = {0, 0, static_cast<s32>(launch.threads)};
   global_is_stale = true;
   tags = {};
   arrays.resize(launch.shared_arrays.size());
@@ -176,28 +208,39 @@ void BlockScreen::start_epoch() {
 
 void screen(const Accessor& accessor, const Spot& spot, Touch touch) {
   Warp& warp = accessor.warp;
+  const auto offset = static_cast<u64>(spot.offset);
   if (spot.space == Space::Global) {
-    return screen_global(warp, accessor.lane, *spot.allocation, spot.offset, spot.bytes, touch);
+    return screen_global(warp, accessor.lane, *spot.allocation, offset, spot.bytes, touch);
   }
-  screen_shared(warp, spot, touch, [&](Tagger& tagger) {
-    tagger.visit_lane(spot.offset, spot.bytes, warp.worker->word_shift, accessor.lane);
+  if (spot.block != warp.block) doubt(Space::Shared);
+  const bool tracked = warp.worker->launch.kernel.shared_updated_in_place[spot.array];
+  screen_shared(*warp.block, spot.array, tracked, touch, [&](const Tagging& job) {
+    return tag_for(job, warp, accessor.lane, offset, spot.bytes);
   });
 }
 
-void screen(Warp& warp, const Spot& spot, const Shape& shape, Touch touch) {
-  const unsigned shift = warp.worker->word_shift;
-  const auto offset = static_cast<u64>(spot.offset);
-  if (spot.space == Space::Shared) {
-    screen_shared(warp, spot, touch,
-                  [&](Tagger& tagger) { tagger.visit_request(offset, shape, shift); });
-  } else if (offset % kPageBytes + spot.bytes <= kPageBytes) {
-    screen_page(warp, *spot.allocation, offset, touch,
-                [&](Tagger& tagger) { tagger.visit_request(offset % kPageBytes, shape, shift); });
-  } else {
-    for (const unsigned lane : EachLane{shape.lanes}) {
-      screen_global(warp, lane, *spot.allocation, offset + shape.offsets[lane], shape.bytes, touch);
-    }
+template <Touch kTouch>
+[[gnu::flatten]] void screen_shared_request(Warp& warp, const Site& site, u64 offset) {
+  screen_shared(*warp.block, site.shared_array, site.tracked, kTouch,
+                [&](const Tagging& job) { return tag_request(job, warp, site.shape, offset); });
+}
+
+template <Touch kTouch>
+[[gnu::flatten]] void screen_global_request(Warp& warp, const Site& site, u64 offset) {
+  const Shape& shape = site.shape;
+  if (offset % kPageBytes + shape.span <= kPageBytes) [[likely]] {
+    return screen_page(
+        warp, *site.allocation, offset / kPageBytes, kTouch,
+        [&](const Tagging& job) { return tag_request(job, warp, shape, offset % kPageBytes); });
+  }
+  for (const unsigned lane : EachLane{shape.lanes}) {
+    screen_global(warp, lane, *site.allocation, offset + shape.offsets[lane], shape.bytes, kTouch);
   }
 }
+
+template void screen_shared_request<Touch::Read>(Warp&, const Site&, u64);
+template void screen_shared_request<Touch::Write>(Warp&, const Site&, u64);
+template void screen_global_request<Touch::Read>(Warp&, const Site&, u64);
+template void screen_global_request<Touch::Write>(Warp&, const Site&, u64);
 
 }  // namespace cudasim

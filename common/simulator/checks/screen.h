@@ -5,23 +5,24 @@
 
 #include <vector>
 
-#include "memory/shape.h"
-#include "memory/spot.h"
+#include "memory/site.h"
 
 namespace cudasim {
 
 // A tag says which thread last touched a word, and between which two barriers.
 struct Stamps {
-  u32 first = 0;  // tags from here up to `epoch` are this block's, from before the last barrier
-  u32 epoch = 0;  // plus a thread's number; plus the number of threads stands for several
-  u32 threads = 0;
+  s32 first = 0;  // tags from here up to `epoch` are this block's, from before the last barrier
+  s32 epoch = 0;  // plus a thread's number; plus the number of threads stands for several
+  s32 threads = 0;
 };
+
+constexpr s32 kLastStamp = 0x7ffffffe;
 
 struct BlockScreen {
   // Reads of a shared array leave no tags until it proves to be written between the same barriers.
   struct Array {
     u32 unwritten_words = 0;
-    u32 read_in = 0, written_in = 0;  // epochs
+    s32 read_in = 0, written_in = 0;  // epochs
   };
 
   void reset(const Block& block);
@@ -30,14 +31,17 @@ struct BlockScreen {
   Stamps shared, global;
   bool global_is_stale = true;  // global stamps come from one supply, so are taken on demand
   std::vector<Array> arrays;
-  std::array<std::vector<u32>, kTouchCount> storage;
-  std::array<u32*, kTouchCount> tags{};  // null until the block first needs them
+  std::array<std::vector<s32>, kTouchCount> storage;
+  std::array<s32*, kTouchCount> tags{};  // null until the block first needs them
 };
 
 // One lane's access.
 void screen(const Accessor& accessor, const Spot& spot, Touch touch);
 
-// A whole request; `spot` runs from its lowest address to its highest.
-void screen(Warp& warp, const Spot& spot, const Shape& shape, Touch touch);
+// A plain load or store with the site's shape and array, whose lowest address is at `offset`.
+template <Touch kTouch>
+void screen_shared_request(Warp& warp, const Site& site, u64 offset);
+template <Touch kTouch>
+void screen_global_request(Warp& warp, const Site& site, u64 offset);
 
 }  // namespace cudasim

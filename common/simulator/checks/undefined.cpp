@@ -39,6 +39,7 @@ Taint new_origin(const Accessor& reader, Origin origin) {
   Worker& worker = *reader.warp.worker;
   if (worker.rigor == Rigor::Screen) throw Retry{.rigor = Rigor::ExactShared};
   origin.line = user_line(reader.warp, reader.instruction);
+  origin.by_atomic = reader.strength >= Strength::Atomic;
   origin.block = reader.warp.block->number;
   origin.thread = reader.warp.thread(reader.lane);
   // A full table lets the latest origin with this line and cause stand for the rest.

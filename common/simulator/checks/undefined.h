@@ -17,6 +17,8 @@ struct Origin {
   u32 line = 0;
   u32 block = 0;
   u32 thread = 0;
+  bool by_atomic = false;
+  bool may_be_padding = false;  // it closely follows bytes that were written
   bool reported = false;
 };
 

@@ -21,6 +21,7 @@ struct Arrival {
 constexpr size_t kId = 0, kExpected = 1, kVote = 2;
 
 bool is_complete(const Block& block, const Barrier& barrier) {
+  if (barrier.waiting_threads == block.alive_threads) return true;
   if (barrier.expected == 0 && barrier.threads < block.alive_threads) return false;
   u32 whole_warps = 0;
   bool everyone = true;
@@ -45,9 +46,7 @@ void deliver_vote(const Path& path, const Barrier& barrier) {
 }
 
 void order_threads(Block& block, Barrier& barrier) {
-  const bool everyone_waits = std::ranges::all_of(block.warps, [&](const Warp& warp) {
-    return (warp.alive & ~barrier.waiting[warp.index]) == 0;
-  });
+  const bool everyone_waits = barrier.waiting_threads == block.alive_threads;
   Clock& known = barrier.released;
   if (everyone_waits) return synchronise_block(block);
   for (Warp& warp : block.warps) {
@@ -73,7 +72,7 @@ void open(Block& block, unsigned id) {
     }
     barrier.arrived[warp.index] = barrier.waiting[warp.index] = 0;
   }
-  barrier.threads = barrier.votes = 0;
+  barrier.threads = barrier.waiting_threads = barrier.votes = 0;
   barrier.vote_taint = {};
   barrier.released = {};
   block.barriers_in_use &= ~(1U << id);
@@ -97,7 +96,7 @@ void check_same_line(Warp& warp, const Instruction& instruction, Barrier& barrie
   if (!block.split_barrier) block.split_barrier = split;
 }
 
-const Instruction* arrive(Warp& warp, const Instruction* instruction) {
+[[gnu::noinline]] const Instruction* arrive(Warp& warp, const Instruction* instruction) {
   const unsigned leader = first_lane(warp.active);
   const u32 id = warp.read<u32>(instruction->sources[kId])[leader] % Block::kBarriers;
   Block& block = *warp.block;
@@ -119,9 +118,27 @@ const Instruction* arrive(Warp& warp, const Instruction* instruction) {
     barrier.released.join(release(warp, warp.active));
   } else {
     barrier.waiting[warp.index] |= warp.active;
+    barrier.waiting_threads += std::popcount(warp.active);
     warp.park(warp.active, instruction, Path::State::AtBarrier);
   }
   if (is_complete(block, barrier)) open(block, id);
+  return instruction + 1;
+}
+
+// A short cut for the warps that are neither first nor last at a plain __syncthreads().
+const Instruction* sync_threads(Warp& warp, const Instruction* instruction) {
+  Barrier& barrier = warp.block->barriers[0];
+  const LaneMask lanes = warp.active;
+  const u32 count = std::popcount(lanes);
+  if (barrier.threads == 0 || barrier.threads + count >= warp.block->alive_threads ||
+      barrier.first_line != instruction->line || barrier.expected != 0) {
+    return arrive(warp, instruction);
+  }
+  barrier.arrived[warp.index] |= lanes;
+  barrier.waiting[warp.index] |= lanes;
+  barrier.threads += count;
+  barrier.waiting_threads += count;
+  warp.park(lanes, instruction, Path::State::AtBarrier);
   return instruction + 1;
 }
 
@@ -139,7 +156,10 @@ void decode_barrier(Decoder& decoder) {
   counted ? decoder.source(first + 1, ptx::kB32) : decoder.constant(0);
   if (reduces) decoder.source(decoder.operand_count() - 1, ptx::kPredicate);
   decoder.attach(Arrival{static_cast<Mode>(mode), aligned});
-  decoder.emit(arrive, Flow::Handled, 0);
+  const ptx::Operand& id = decoder.operand(first);
+  const bool is_plain = static_cast<Mode>(mode) == Mode::Wait && !counted &&
+                        id.kind == ptx::Operand::Kind::Integer && id.value == 0;
+  decoder.emit(is_plain ? sync_threads : arrive, Flow::Handled, 0);
 }
 
 void open_cluster_barrier_if_complete(Cluster& cluster) {
@@ -171,7 +191,7 @@ const Instruction* wait_for_cluster(Warp& warp, const Instruction* instruction) 
     warp.worker->progressed = true;
   } else {
     warp.park(warp.active, instruction, Path::State::Spinning);
-    warp.worker->yielded = true;
+    warp.block->has_spinning_warps = true;
   }
   return instruction + 1;
 }

@@ -49,19 +49,25 @@ int mode_of(const Exchange& exchange) { return exchange.instruction.detail<Colle
 
 enum ShuffleMode : u8 { kUp, kDown, kButterfly, kIndex };
 
+// The lane to take from; kWarpSize where that is out of range, and the lane keeps its own value.
+inline u32 shuffle_source(int mode, u32 lane, u32 distance, u32 bounds) {
+  const auto own = static_cast<int>(lane);
+  const auto step = static_cast<int>(distance & 31);
+  const auto segment = static_cast<int>(bounds >> 8 & 31);
+  const int edge = (own & segment) | (static_cast<int>(bounds & 31) & ~segment);
+  const int wanted = mode == kUp          ? own - step
+                     : mode == kDown      ? own + step
+                     : mode == kButterfly ? own ^ step
+                                          : (own & segment) | (step & ~segment);
+  return (mode == kUp ? wanted >= edge : wanted <= edge) ? static_cast<u32>(wanted) : kWarpSize;
+}
+
 void shuffle(Exchange& x) {
   const int mode = mode_of(x);
   for (const unsigned lane : EachLane{x.lanes}) {
-    const auto own = static_cast<int>(lane);
-    const auto step = static_cast<int>(x.in[1][lane] & 31);
-    const auto segment = static_cast<int>(x.in[2][lane] >> 8 & 31);
-    const int edge = (own & segment) | (static_cast<int>(x.in[2][lane] & 31) & ~segment);
-    const int wanted = mode == kUp          ? own - step
-                       : mode == kDown      ? own + step
-                       : mode == kButterfly ? own ^ step
-                                            : (own & segment) | (step & ~segment);
-    const bool in_range = mode == kUp ? wanted >= edge : wanted <= edge;
-    const unsigned source = in_range ? static_cast<unsigned>(wanted) : lane;
+    const u32 wanted = shuffle_source(mode, lane, x.in[1][lane], x.in[2][lane]);
+    const bool in_range = wanted != kWarpSize;
+    const unsigned source = in_range ? wanted : lane;
     x.out[1][lane] = to_stored(in_range);
     if (has_lane(x.lanes, source)) {
       x.out[0][lane] = x.in[0][source];
@@ -162,9 +168,34 @@ const Instruction* run_collective(Warp& warp, const Instruction* instruction) {
       perform(warp, {&party, 1});
     } else {
       warp.extras->collective_masks[first_lane(group)] = mask;
+      warp.at_collectives |= group;
       warp.park(group, instruction, Path::State::AtCollective);
     }
   }
+  return instruction + 1;
+}
+
+// Nearly every shuffle is by a whole warp, where nothing can go wrong.
+template <int Mode>
+const Instruction* run_shuffle(Warp& warp, const Instruction* instruction) {
+  const auto source = [&](size_t index) -> const Lanes<u32>& {
+    return warp.read<u32>(instruction->sources[index]);
+  };
+  LaneMask named_by_all = warp.active;
+  for (const LaneMask mask : source(0)) named_by_all &= mask;
+  if (named_by_all != kAllLanes || !warp.frame->taints.unused()) {
+    return run_collective(warp, instruction);
+  }
+  const Lanes<u32>&values = source(1), &distances = source(2), &bounds = source(3);
+  Lanes<u32> from, in_range, results;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    const u32 wanted = shuffle_source(Mode, lane, distances[lane], bounds[lane]);
+    in_range[lane] = to_stored(wanted != kWarpSize);
+    from[lane] = wanted != kWarpSize ? wanted : lane;
+  }
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) results[lane] = values[from[lane]];
+  warp.write(instruction->destinations[0], results);
+  if (instruction->destinations.size() > 1) warp.write(instruction->destinations[1], in_range);
   return instruction + 1;
 }
 
@@ -185,7 +216,10 @@ void emit_collective(Decoder& decoder, Collective collective, ptx::Type value_ty
   decoder.source(mask, ptx::kB32);
   for (size_t index = 1; index < mask; ++index) decoder.source(index, value_type);
   decoder.attach(collective);
-  decoder.emit(run_collective, Flow::Handled, 0);
+  constexpr std::array kShuffles{run_shuffle<kUp>, run_shuffle<kDown>, run_shuffle<kButterfly>,
+                                 run_shuffle<kIndex>};
+  decoder.emit(collective.operation == shuffle ? kShuffles.at(collective.mode) : run_collective,
+               Flow::Handled, 0);
 }
 
 void decode_shfl(Decoder& decoder) {
@@ -242,6 +276,7 @@ bool complete_collectives(Warp& warp) {
     }
     if ((mask_of(first) & warp.alive & ~arrived) != 0) continue;
     perform(warp, parties);
+    warp.at_collectives &= ~arrived;
     for (Path& path : warp.paths) {
       if (joins(path)) path = {path.next + 1, path.frame, path.lanes, Path::State::Ready};
     }

@@ -22,26 +22,34 @@ bool should_give_way(WarpExtras& extras) {
   return unchanged || ++extras.polling_trips % kTripsBetweenYields == 0;
 }
 
-const Instruction* jump(Warp& warp, const Instruction* from, s32 distance, LaneMask lanes) {
-  if (lanes == 0) return from + 1;
-  Path::State state = Path::State::Ready;
-  if (distance <= 0) {
-    if (warp.extras->polled != 0 && should_give_way(*warp.extras)) [[unlikely]] {
-      state = Path::State::Spinning;
-      warp.worker->yielded = true;
-    } else {
-      warp.worker->spend(static_cast<u64>(1 - distance), warp, *from);
-    }
+inline const Instruction* jump(Warp& warp, const Instruction* from, s32 distance, LaneMask lanes) {
+  if (lanes != warp.active) {
+    warp.park(lanes, from + distance, Path::State::Ready);
+    return from + 1;
   }
-  if (lanes == warp.active && state == Path::State::Ready) return from + distance;
-  warp.park(lanes, from + distance, state);
-  return from + 1;
+  warp.worker->tally.stop(from->number + 1, lanes);
+  warp.worker->tally.start(from->number + distance, lanes);
+  return from + distance;
+}
+
+[[gnu::noinline]] const Instruction* jump_back(Warp& warp, const Instruction* from, s32 distance,
+                                               LaneMask lanes) {
+  if (warp.extras->polled != 0 && should_give_way(*warp.extras)) [[unlikely]] {
+    warp.block->has_spinning_warps = true;
+    warp.park(lanes, from + distance, Path::State::Spinning);
+    return from + 1;
+  }
+  warp.worker->spend(static_cast<u64>(1 - distance), warp, *from);
+  return jump(warp, from, distance, lanes);
 }
 
 const Instruction* branch(Warp& warp, const Instruction* instruction) {
   const LaneMask lanes =
       warp.active & (instruction->guarded ? warp.guard_passes(*instruction) : kAllLanes);
-  return jump(warp, instruction, instruction->targets[0], lanes);
+  if (lanes == 0) return instruction + 1;
+  const s32 distance = instruction->targets[0];
+  return distance > 0 ? jump(warp, instruction, distance, lanes)
+                      : jump_back(warp, instruction, distance, lanes);
 }
 
 const Instruction* branch_by_table(Warp& warp, const Instruction* instruction) {

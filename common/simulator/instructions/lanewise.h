@@ -18,8 +18,9 @@ constexpr Stored<T> to_stored(T value) {
 }
 
 template <auto Operation, class Result, class... Arguments, size_t... Index>
-[[gnu::always_inline]] inline void apply_to_lanes(Warp& warp, const Instruction& instruction, Result (*)(Arguments...),
-                           std::index_sequence<Index...>) {
+[[gnu::always_inline]] inline void apply_to_lanes(Warp& warp, const Instruction& instruction,
+                                                  Result (*)(Arguments...),
+                                                  std::index_sequence<Index...>) {
   const auto apply = [&](const Lanes<Stored<Arguments>>&... sources) {
     Lanes<Stored<Result>> results;
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
@@ -38,7 +39,8 @@ constexpr auto argument_indices(Result (*)(Arguments...)) {
 // The operation runs on inactive lanes too, so that the loop vectorises. It must be cheap, and
 // safe for any bits.
 template <auto Operation>
-[[gnu::flatten]] [[gnu::flatten]] const Instruction* lanewise(Warp& warp, const Instruction* instruction) {
+[[gnu::flatten]] [[gnu::flatten]] const Instruction* lanewise(Warp& warp,
+                                                              const Instruction* instruction) {
   apply_to_lanes<Operation>(warp, *instruction, Operation, argument_indices(Operation));
   return instruction + 1;
 }

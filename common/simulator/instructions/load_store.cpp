@@ -1,5 +1,6 @@
 #include "instructions/load_store.h"
 
+#include "base/vectors.h"
 #include "instructions/atomic.h"
 #include "instructions/move.h"
 #include "instructions/opcodes.h"
@@ -71,88 +72,139 @@ const Instruction* store_by_lane(Warp& warp, const Instruction* instruction) {
 }
 
 template <class Element>
-void gather(const std::byte* __restrict lowest, const Shape& shape,
-            Lanes<Stored<Element>>& values) {
-  const auto at = [&](unsigned lane) {
-    return reinterpret_cast<const Element*>(lowest + shape.offsets[lane]);
-  };
-  if (shape.layout == Shape::Layout::Broadcasts) {
-    for (unsigned group = 0; group < kWarpSize; group += Shape::kGroup) {
-      const Element value = *at(group);
-      for (unsigned i = 0; i < Shape::kGroup; ++i) values[group + i] = value;
-    }
-  } else if (shape.layout <= Shape::Layout::Runs && shape.bytes == sizeof(Element)) {
-    for (unsigned group = 0; group < kWarpSize; group += Shape::kGroup) {
-      const Element* const run = at(group);
-      for (unsigned i = 0; i < Shape::kGroup; ++i) values[group + i] = run[i];
-    }
-  } else {
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) values[lane] = *at(lane);
-  }
+const Element* element_at(const std::byte* lowest, const Shape& shape, unsigned lane) {
+  return reinterpret_cast<const Element*>(lowest + shape.offsets[lane]);
 }
 
+// Any shape, any lanes and any number of elements.
 template <class Element>
-void scatter(std::byte* __restrict lowest, const Shape& shape,
-             const Lanes<Stored<Element>>& values) {
-  const auto at = [&](unsigned lane) {
-    return reinterpret_cast<Element*>(lowest + shape.offsets[lane]);
-  };
-  if (shape.layout <= Shape::Layout::Runs && shape.bytes == sizeof(Element)) {
-    for (unsigned group = 0; group < kWarpSize; group += Shape::kGroup) {
-      Element* const run = at(group);
-      for (unsigned i = 0; i < Shape::kGroup; ++i) run[i] = static_cast<Element>(values[group + i]);
-    }
-  } else {
-    for (const unsigned lane : EachLane{shape.lanes})
-      *at(lane) = static_cast<Element>(values[lane]);
-  }
-}
-
-template <class Address, class Element>
-const Instruction* load(Warp& warp, const Instruction* instruction) {
-  const std::byte* lowest = whole_request<Address, Touch::Read>(warp, *instruction);
-  if (lowest == nullptr) [[unlikely]]
-    return load_by_lane(warp, instruction);
-  const Shape& shape = warp.sites[instruction->site].shape;
+[[gnu::noinline]] const Instruction* gather(Warp& warp, const Instruction* instruction,
+                                            const std::byte* lowest, const Shape& shape) {
   for (const Operand element : instruction->destinations) {
-    if (warp.active == kAllLanes) [[likely]] {
-      gather<Element>(lowest, shape,
-                      *reinterpret_cast<Lanes<Stored<Element>>*>(warp.bytes(element)));
-    } else {
-      Lanes<Stored<Element>> values;
-      gather<Element>(lowest, shape, values);
-      warp.write(element, values);
+    Lanes<Stored<Element>> values;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      values[lane] = *element_at<Element>(lowest, shape, lane);
     }
+    warp.write(element, values);
     lowest += sizeof(Element);
   }
   return instruction + 1;
+}
+
+template <class Element>
+[[gnu::always_inline]] inline const Instruction* deliver(Warp& warp, const Instruction* instruction,
+                                                         const std::byte* lowest,
+                                                         const Shape& shape) {
+  if constexpr (sizeof(Element) >= 4) {
+    auto* const values =
+        reinterpret_cast<Element*>(warp.banks[0] + instruction->destinations[0].offset);
+    if (shape.bytes == sizeof(Element) && shape.layout <= Shape::Layout::Runs) {
+      for (unsigned lane = 0; lane < kWarpSize; lane += kVectorLanes) {
+        copy_lanes<kVectorLanes>(values + lane, element_at<Element>(lowest, shape, lane));
+      }
+      return instruction + 1;
+    }
+    if (shape.bytes == 4 && shape.layout == Shape::Layout::Broadcasts) {
+      for (unsigned lane = 0; lane < kWarpSize; lane += kVectorLanes) {
+        store_vector(values + lane, Vector{} + *element_at<u32>(lowest, shape, lane));
+      }
+      return instruction + 1;
+    }
+  }
+  return gather<Element>(warp, instruction, lowest, shape);
+}
+
+template <class Element>
+void scatter(std::byte* lowest, const Shape& shape, const Lanes<Stored<Element>>& values) {
+  const auto at = [&](unsigned lane) {
+    return reinterpret_cast<Element*>(lowest + shape.offsets[lane]);
+  };
+  if constexpr (sizeof(Element) >= 4) {
+    if (shape.bytes == sizeof(Element) && shape.layout <= Shape::Layout::Runs) [[likely]] {
+      for (unsigned lane = 0; lane < kWarpSize; lane += kVectorLanes) {
+        copy_lanes<kVectorLanes>(at(lane), &values[lane]);
+      }
+      return;
+    }
+  }
+  for (const unsigned lane : EachLane{shape.lanes}) *at(lane) = static_cast<Element>(values[lane]);
+}
+
+// Each rare case is a function of its own, called last, which keeps the common case free of spills.
+template <Touch kTouch, Handler Quick>
+[[gnu::noinline]] const Instruction* learn_then(Warp& warp, const Instruction* instruction) {
+  if (learn_request(warp, *instruction, kTouch)) return Quick(warp, instruction);
+  return (kTouch == Touch::Read ? load_by_lane : store_by_lane)(warp, instruction);
+}
+
+template <class Element>
+[[gnu::noinline]] const Instruction* load_screened(Warp& warp, const Instruction* instruction,
+                                                   u64 into) {
+  Site& site = warp.sites[instruction->site];
+  if (!screen_request<Touch::Read>(warp, site, into)) return load_by_lane(warp, instruction);
+  (site.space == Space::Shared ? site.shared : site.global_loads).add(site.cost_at(into));
+  return deliver<Element>(warp, instruction, data_of(warp, site, into), site.shape);
+}
+
+template <class Address, class Element>
+[[gnu::noinline]] const Instruction* load(Warp& warp, const Instruction* instruction) {
+  Site& site = warp.sites[instruction->site];
+  site.leading_from = nullptr;
+  const u64 into = place_of_request<Address>(warp, *instruction, site);
+  if (into == kUnfamiliar) [[unlikely]]
+    return learn_then<Touch::Read, load<Address, Element>>(warp, instruction);
+  if (!is_settled(warp, site)) return load_screened<Element>(warp, instruction, into);
+  const Cost cost = site.cost_at(into);
+  const bool in_shared = site.space == Space::Shared;
+  (in_shared ? site.shared : site.global_loads).add(cost);
+  const std::byte* const lowest = data_of(warp, site, into);
+  const auto& access = instruction->access;
+  if (access.leads && warp.worker->rigor == Rigor::Screen &&
+      into + access.nearest_follower < site.places &&
+      into + access.farthest_follower < site.places) {
+    site.leading_from = lowest;
+    (in_shared ? site.led_shared : site.led_global).add(cost);
+  }
+  return deliver<Element>(warp, instruction, lowest, site.shape);
+}
+
+template <class Address, class Element>
+const Instruction* load_as_follower(Warp& warp, const Instruction* instruction) {
+  const Site& leader = warp.sites[instruction->site - instruction->access.leader_gap];
+  if (leader.leading_from == nullptr) [[unlikely]]
+    return load<Address, Element>(warp, instruction);
+  return deliver<Element>(warp, instruction, leader.leading_from + instruction->access.from_leader,
+                          leader.shape);
 }
 
 template <class Address, class Element>
 const Instruction* store(Warp& warp, const Instruction* instruction) {
-  std::byte* lowest = whole_request<Address, Touch::Write>(warp, *instruction);
-  if (lowest == nullptr) [[unlikely]]
-    return store_by_lane(warp, instruction);
-  const Shape& shape = warp.sites[instruction->site].shape;
+  Site& site = warp.sites[instruction->site];
+  const u64 into = place_of_request<Address>(warp, *instruction, site);
+  if (into == kUnfamiliar) [[unlikely]]
+    return learn_then<Touch::Write, store<Address, Element>>(warp, instruction);
+  screen_request<Touch::Write>(warp, site, into);
+  (site.space == Space::Shared ? site.shared : site.global_stores).add(site.cost_at(into));
+  std::byte* lowest = data_of(warp, site, into);
   for (const Operand element : std::span(instruction->sources).subspan(1)) {
-    scatter<Element>(lowest, shape, warp.read<Element>(element));
+    scatter<Element>(lowest, site.shape, warp.read<Element>(element));
     lowest += sizeof(Element);
   }
   return instruction + 1;
 }
 
+struct QuickHandlers {
+  Handler load, follower, store;
+};
+
+template <class Address, class Element>
+constexpr QuickHandlers kQuick{load<Address, Element>, load_as_follower<Address, Element>,
+                               store<Address, Element>};
+
 template <class Address>
-Handler quick_handler(unsigned element_bytes, bool loads) {
-  switch (element_bytes) {
-    case 1:
-      return loads ? load<Address, u8> : store<Address, u8>;
-    case 2:
-      return loads ? load<Address, u16> : store<Address, u16>;
-    case 4:
-      return loads ? load<Address, u32> : store<Address, u32>;
-    default:
-      return loads ? load<Address, u64> : store<Address, u64>;
-  }
+QuickHandlers quick_handlers(unsigned element_bytes) {
+  return std::array{kQuick<Address, u8>, kQuick<Address, u16>, kQuick<Address, u32>,
+                    kQuick<Address, u64>}[std::countr_zero(element_bytes)];
 }
 
 void emit_transfer(Decoder& decoder, const Transfer& transfer, bool loads) {
@@ -172,9 +224,13 @@ void emit_transfer(Decoder& decoder, const Transfer& transfer, bool loads) {
       transfer.counted && transfer.space != Space::Local && strength == Strength::Plain &&
       !extends &&
       std::ranges::all_of(elements, [&](Operand element) { return element.wide == (size == 8); });
-  const Handler handler = !is_quick                     ? (loads ? load_by_lane : store_by_lane)
-                          : instruction.sources[0].wide ? quick_handler<u64>(size, loads)
-                                                        : quick_handler<u32>(size, loads);
+  Handler handler = loads ? load_by_lane : store_by_lane;
+  if (is_quick) {
+    const QuickHandlers quick =
+        instruction.sources[0].wide ? quick_handlers<u64>(size) : quick_handlers<u32>(size);
+    handler = loads ? quick.load : quick.store;
+    if (loads) instruction.access.follower = quick.follower;
+  }
   decoder.attach(transfer);
   const bool between_blocks = strength != Strength::Plain && transfer.space != Space::Shared;
   decoder.emit(handler, Flow::Handled, between_blocks ? kNeedsOneCore : 0);
@@ -233,6 +289,7 @@ void decode_load(Decoder& decoder) {
 
 void decode_store(Decoder& decoder) {
   const Transfer transfer = take_transfer(decoder, decoder.operand(0));
+  if (decoder.function().is_part_of_a_copy()) decoder.pending().traits |= kMayCopyPadding;
   decoder.pending().offset = decoder.address(0);
   for (const ptx::Operand& element : decoder.elements(1)) decoder.source(element, transfer.type);
   emit_store(decoder, transfer);

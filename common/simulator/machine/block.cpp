@@ -51,20 +51,18 @@ void Block::start(Cluster& within, Dim3 at) {
     async_groups.clear();
     cells.assign((launch.shared_bytes >> worker.word_shift) + 1, Cell{});
     shared_marks.assign(launch.shared_bytes, kUnwritten);
+    for (const SharedArray& array : launch.shared_arrays) {
+      if (array.starts_zeroed) std::fill_n(&shared_marks[array.offset], array.bytes, Taint{});
+    }
   }
 
   const Function& entry = launch.kernel.functions.front();
   for (Warp& warp : warps) {
-    WarpExtras& own = *warp.extras;
-    own.forget_lane_clocks();
-    own.order.sync_time = 0;
-    own.polled = own.polled_before = own.polling_trips = 0;
-    own.awaiting_cluster = 0;
-    own.last_error = {};
+    warp.extras->reset();
     warp.alive = kAllLanes >> (kWarpSize - std::min(kWarpSize, launch.threads - warp.thread(0)));
     warp.frame = nullptr;
     Frame* const frame = open_frame(warp, entry, warp.alive, nullptr);
-    warp.paths.assign(1, {entry.code.data(), frame, warp.alive, Path::State::Ready});
+    warp.paths.push_back({entry.code.data(), frame, warp.alive, Path::State::Ready});
   }
 }
 

@@ -26,6 +26,13 @@ struct WarpExtras {
     order.knowing = 0;
   }
 
+  void reset() {
+    forget_lane_clocks();
+    order.sync_time = polling_trips = awaiting_cluster = 0;
+    polled = polled_before = 0;
+    last_error = {};
+  }
+
   WarpOrder order;
 
   // Local memory, a lane after a lane.
@@ -45,7 +52,8 @@ struct WarpExtras {
 struct Barrier {
   Lanes<LaneMask> arrived{}, waiting{};  // for each warp
   u32 threads = 0;                       // that have arrived
-  u32 expected = 0;                      // 0 for the whole block
+  u32 waiting_threads = 0;
+  u32 expected = 0;  // 0 for the whole block
   u32 votes = 0;
   Taint vote_taint;
   Clock released;  // by threads that arrived and went on
@@ -81,6 +89,7 @@ struct Block {
   u32 number = 0;
   u32 alive_threads = 0;
   bool has_ready_warps = false;
+  bool has_spinning_warps = false;
   u64 ticks = 0;  // what its clock shows
 
   std::vector<Warp> warps;

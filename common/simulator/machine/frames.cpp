@@ -1,5 +1,7 @@
 #include "machine/frames.h"
 
+#include <utility>
+
 #include "checks/explain.h"
 #include "machine/worker.h"
 
@@ -17,10 +19,15 @@ void widen(std::vector<T>& lanes, u32 from, u32 to) {
   lanes = std::move(wider);
 }
 
-void prepare_stack(Warp& warp, const Frame& frame) {
+[[gnu::noinline]] void prepare_stack(Warp& warp, const Frame& frame) {
   const Function& function = *frame.function;
   WarpExtras& extras = *warp.extras;
   const u32 end = frame.stack_offset + function.stack_bytes;
+  if (frame.depth > kDeepestCalls || end > LocalAddress::kLargestStack) {
+    report_stack_overflow(warp, frame.call != nullptr ? *frame.call : function.code.front(),
+                          frame.lanes, frame.depth);
+  }
+  if (function.stack_bytes == 0) return;
   if (end > extras.stack_bytes) {
     const u32 grown = std::max(end, 2 * extras.stack_bytes);
     widen(extras.stacks, extras.stack_bytes, grown);
@@ -40,34 +47,34 @@ void prepare_stack(Warp& warp, const Frame& frame) {
 
 Frame* open_frame(Warp& warp, const Function& function, LaneMask lanes, const Instruction* call) {
   Worker& worker = *warp.worker;
-  if (worker.spare_frames.empty()) worker.spare_frames.push_back(&worker.frames.emplace_back());
-  Frame& frame = *worker.spare_frames.back();
-  worker.spare_frames.pop_back();
-  Frame* const caller = warp.frame;
-  frame.function = &function;
+  Frame* spare = worker.spare_frame;
+  if (spare == nullptr) [[unlikely]]
+    spare = &worker.frames.emplace_back();
+  Frame& frame = *spare;
+  worker.spare_frame = frame.next_spare;
+  if (frame.function != &function) [[unlikely]] {
+    frame.function = &function;
+    frame.end = &function.code.back();
+    frame.registers.resize(
+        std::max(frame.registers.size(), function.register_bytes / sizeof(Slot)));
+  }
+  Frame* const caller = call != nullptr ? warp.frame : nullptr;
   frame.caller = caller;
   frame.call = call;
   frame.lanes = lanes;
   frame.depth = caller != nullptr ? caller->depth + 1 : 0;
   frame.stack_offset = caller != nullptr ? caller->stack_offset + caller->function->stack_bytes : 0;
-  if (frame.depth > kDeepestCalls ||
-      frame.stack_offset + function.stack_bytes > LocalAddress::kLargestStack) {
-    report_stack_overflow(warp, call != nullptr ? *call : function.code.front(), lanes,
-                          frame.depth);
-  }
-  const size_t slots = function.register_bytes / sizeof(Slot);
-  if (frame.registers.size() < slots) frame.registers.resize(slots);
   for (const Operand undefined : function.read_before_written) {
     std::fill_n(&frame.registers[undefined.offset / sizeof(Slot)], undefined.wide ? 2 : 1, Slot{});
   }
   frame.taints.clear();
-  if (function.stack_bytes != 0) prepare_stack(warp, frame);
+  if (function.stack_bytes != 0 || call != nullptr) prepare_stack(warp, frame);
   return &frame;
 }
 
 void leave_frame(Warp& warp, Frame& frame, LaneMask lanes) {
   frame.lanes &= ~lanes;
-  if (frame.lanes == 0) warp.worker->spare_frames.push_back(&frame);
+  if (frame.lanes == 0) frame.next_spare = std::exchange(warp.worker->spare_frame, &frame);
 }
 
 }  // namespace cudasim

@@ -23,15 +23,17 @@ const Path* first_ready_path(const Warp& warp) {
 }
 
 // Makes the next path the running one, and returns its instruction; null if none is ready.
-const Instruction* resume(Warp& warp) {
+[[gnu::noinline]] const Instruction* choose_path(Warp& warp) {
   const Path* first = first_ready_path(warp);
+  if (first == nullptr && warp.at_collectives != 0 && complete_collectives(warp)) {
+    first = first_ready_path(warp);
+  }
   if (first == nullptr) return nullptr;
   const Instruction* const next = first->next;
   warp.enter(first->frame);
-  const std::vector<Instruction>& code = warp.frame->function->code;
-  warp.stop = code.data() + code.size();
+  warp.stop = warp.frame->end;
   warp.active = 0;
-  auto kept = warp.paths.begin();
+  Path* kept = warp.paths.begin();
   for (const Path& path : warp.paths) {
     if (path.state == Path::State::Ready && path.frame == warp.frame) {
       if (path.next == next) {
@@ -42,49 +44,61 @@ const Instruction* resume(Warp& warp) {
     }
     *kept++ = path;
   }
-  warp.paths.erase(kept, warp.paths.end());
+  warp.paths.shrink_to(static_cast<size_t>(kept - warp.paths.begin()));
   return next;
 }
 
+// As choose_path, with a short cut for a warp whose lanes are all in one place.
+inline const Instruction* resume(Warp& warp) {
+  if (warp.paths.size() == 0) return nullptr;
+  const Path& only = *warp.paths.begin();
+  if (warp.paths.size() > 1 || only.state == Path::State::AtCollective) return choose_path(warp);
+  if (only.state != Path::State::Ready) return nullptr;
+  warp.enter(only.frame);
+  warp.stop = only.frame->end;
+  warp.active = only.lanes;
+  warp.paths.shrink_to(0);
+  return only.next;
+}
+
 template <bool FollowsUndefined>
-void run_warp(Warp& warp) {
-  Tally* const tallies = warp.worker->tallies.data();
-  for (Path& path : warp.paths) {
-    if (path.state == Path::State::Spinning) path.state = Path::State::Ready;
-  }
-  for (;;) {
-    const Instruction* next = resume(warp);
-    if (next == nullptr) {
-      if (warp.paths.size() > 1 ||
-          (warp.paths.size() == 1 && warp.paths[0].state == Path::State::AtCollective)) {
-        if (complete_collectives(warp)) continue;
+void run_warps(Block& block) {
+  Tally& tally = block.worker.tally;
+  const Instruction* next = nullptr;
+  LaneMask lanes = 0;
+  try {
+    for (Warp& warp : block.warps) {
+      while ((next = resume(warp)) != nullptr) {
+        lanes = warp.active;
+        tally.start(next->number, lanes);
+        do {
+          if (FollowsUndefined && !warp.frame->taints.unused()) follow_undefined(warp, *next);
+          next = next->run(warp, next);
+        } while (std::less<>()(next, warp.stop));
+        tally.stop(next->number, lanes);
+        if (warp.active != 0) warp.park(warp.active, next, Path::State::Ready);
       }
-      return;
     }
-    do {
-      Tally& tally = tallies[next->number];
-      tally.executions += 1;
-      tally.lanes += std::popcount(warp.active);
-      if (FollowsUndefined && !warp.frame->taints.unused()) follow_undefined(warp, *next);
-      next = next->run(warp, next);
-    } while (std::less<>()(next, warp.stop));
-    if (warp.active != 0) warp.park(warp.active, next, Path::State::Ready);
+  } catch (const Abort&) {
+    if (next != nullptr) tally.stop(next->number + 1, lanes);
+    throw;
   }
 }
 
 }  // namespace
 
 void run_block(Block& block) {
-  Worker& worker = block.worker;
-  const bool yielded_earlier = std::exchange(worker.yielded, false);
+  if (std::exchange(block.has_spinning_warps, false)) {
+    for (Warp& warp : block.warps) {
+      for (Path& path : warp.paths) {
+        if (path.state == Path::State::Spinning) path.state = Path::State::Ready;
+      }
+    }
+  }
   do {
     block.has_ready_warps = false;
-    for (Warp& warp : block.warps) {
-      if (warp.alive == 0) continue;
-      worker.rigor == Rigor::Screen ? run_warp<false>(warp) : run_warp<true>(warp);
-    }
-  } while (block.has_ready_warps && !worker.yielded);
-  worker.yielded = worker.yielded || yielded_earlier;
+    block.worker.rigor == Rigor::Screen ? run_warps<false>(block) : run_warps<true>(block);
+  } while (block.has_ready_warps && !block.has_spinning_warps);
 }
 
 }  // namespace cudasim

@@ -45,7 +45,7 @@ bool has_possible_shape(const LaunchRequest& request) {
   return block.volume() <= kMaxThreadsPerBlock &&
          block.volume() <= kernel->max_threads.value_or(block).volume() &&
          within(block, required) && within(required, block) &&
-         cluster.volume() <= kMaxBlocksPerCluster && grid.x % cluster.x == 0 &&
+         cluster.volume() <= u64{2} * kMaxBlocksPerCluster && grid.x % cluster.x == 0 &&
          grid.y % cluster.y == 0 && grid.z % cluster.z == 0 &&
          u64{kernel->static_shared_bytes} + request.dynamic_shared_bytes <= kMaxSharedPerBlock;
 }

@@ -5,15 +5,23 @@
 namespace cudasim {
 namespace {
 
-void add_site(Counts& counts, const Site& site) {
-  counts.global_load_requests += site.global_loads.requests;
-  counts.global_load_sectors += site.global_loads.units;
+void add_loads(Counts& counts, const Traffic& global, const Traffic& shared) {
+  counts.global_load_requests += global.requests;
+  counts.global_load_sectors += global.units;
+  counts.shared_requests += shared.requests;
+  counts.shared_wavefronts += shared.units;
+  counts.bank_conflicts += shared.conflicts;
+}
+
+void add_site(Counts& counts, const Instruction& instruction, const std::vector<Site>& sites) {
+  const Site& site = sites[instruction.site];
+  add_loads(counts, site.global_loads, site.shared);
   counts.global_store_requests += site.global_stores.requests;
   counts.global_store_sectors += site.global_stores.units;
   counts.global_atomics += site.global_atomics;
-  counts.shared_requests += site.shared.requests;
-  counts.shared_wavefronts += site.shared.units;
-  counts.bank_conflicts += site.shared.conflicts;
+  if (instruction.access.leader_gap == 0) return;
+  const Site& leader = sites[instruction.site - instruction.access.leader_gap];
+  add_loads(counts, leader.led_global, leader.led_shared);
 }
 
 }  // namespace
@@ -30,15 +38,17 @@ LaunchReport tally_up(const Launch& launch, const std::deque<Worker>& workers) {
   LaunchReport report{kernel.name, launch.request.grid, launch.request.block, {}, {}, {}};
   std::vector<Counts> by_line(kernel.lines.size());
   for (const Worker& worker : workers) {
+    Tally::Step tally;
     for (const Instruction* instruction : kernel.instructions) {
-      const Tally& tally = worker.tallies[instruction->number];
+      tally.executions += worker.tally.steps[instruction->number].executions;
+      tally.lanes += worker.tally.steps[instruction->number].lanes;
       if (tally.executions == 0) continue;
       Counts& counts = by_line[instruction->line];
       counts.warp_instructions += tally.executions;
       counts.lane_instructions += tally.lanes;
       if (!instruction->has_site()) continue;
       const Site& site = worker.sites[instruction->site];
-      add_site(counts, site);
+      add_site(counts, *instruction, worker.sites);
       report.samples.insert(report.samples.end(), site.samples.begin(), site.samples.end());
     }
   }

@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "base/lanes.h"
+#include "base/vectors.h"
 #include "checks/taint.h"
 #include "program/instruction.h"
 
@@ -25,6 +25,7 @@ struct alignas(64) Slot {
 // One call of a function by some lanes of a warp.
 struct Frame {
   const Function* function = nullptr;
+  const Instruction* end = nullptr;  // of its code
   std::vector<Slot> registers;
   RegisterTaints taints;
   Frame* caller = nullptr;
@@ -32,6 +33,7 @@ struct Frame {
   LaneMask lanes = 0;  // that have yet to return
   u32 depth = 0;
   u32 stack_offset = 0;
+  Frame* next_spare = nullptr;
 };
 
 // Lanes that are at the same point in the program but not running just now.
@@ -48,6 +50,23 @@ struct Path {
   State state;
 };
 
+// Each path has lanes of its own, so there are never more than there are lanes.
+class Paths {
+ public:
+  Path* begin() { return paths_.data(); }
+  Path* end() { return paths_.data() + size_; }
+  const Path* begin() const { return paths_.data(); }
+  const Path* end() const { return paths_.data() + size_; }
+  size_t size() const { return size_; }
+  Path& back() { return paths_[size_ - 1]; }
+  void push_back(const Path& path) { paths_[size_++] = path; }
+  void shrink_to(size_t size) { size_ = size; }
+
+ private:
+  size_t size_ = 0;
+  std::array<Path, kWarpSize> paths_{};
+};
+
 // How a lane holds a T.
 template <class T>
 using Stored = std::conditional_t<(sizeof(T) < 4), u32, T>;
@@ -56,14 +75,15 @@ struct Warp {
   std::array<std::byte*, kBankCount> banks{};
   LaneMask active = 0;
   LaneMask alive = 0;
+  LaneMask at_collectives = 0;
   const Instruction* stop = nullptr;  // the running path pauses here, for others to catch up
   Frame* frame = nullptr;
   Site* sites = nullptr;
   Block* block = nullptr;
   Worker* worker = nullptr;
   u32 index = 0;  // within the block
-  std::vector<Path> paths;
   WarpExtras* extras = nullptr;
+  Paths paths;
 
   u32 thread(unsigned lane) const { return index * kWarpSize + lane; }
 
@@ -81,15 +101,13 @@ struct Warp {
   template <class T>
   void write(Operand operand, const Lanes<T>& values) const {
     static_assert(sizeof(T) >= 4);
-    auto& stored = *reinterpret_cast<Lanes<T>*>(banks[0] + operand.offset);
+    T* const stored = reinterpret_cast<T*>(banks[0] + operand.offset);
     const LaneMask mask = active;
-    if (mask == kAllLanes) [[likely]] {
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) stored[lane] = values[lane];
-    } else {
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-        const T fresh = values[lane], kept = stored[lane];
-        stored[lane] = (mask & kLaneBits[lane]) != 0 ? fresh : kept;
-      }
+    if (mask == kAllLanes) [[likely]]
+      return copy_lanes<kWarpSize>(stored, values.data());
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const T fresh = values[lane], kept = stored[lane];
+      stored[lane] = (mask & kLaneBits[lane]) != 0 ? fresh : kept;
     }
   }
 

@@ -31,11 +31,11 @@ Worker::Worker(Launch& whole, Pass& current, Journal& own, unsigned index, unsig
       rigor(whole.kernel.rigor),
       word_shift(std::countr_zero(whole.kernel.narrowest_store)),
       takes_samples(!settings().picture_file.empty()),
-      tallies(whole.kernel.instructions.size()),
+      tally{std::vector<Tally::Step>(whole.kernel.instructions.size() + 1)},
       sites(whole.kernel.site_count),
       fuel(kFuel),
-      next_stamp(index * (~u32{0} / workers) + 1),
-      stamps_end((index + 1) * (~u32{0} / workers)) {}
+      next_stamp(static_cast<s32>(index * (kLastStamp / workers) + 1)),
+      stamps_end(static_cast<s32>((index + 1) * (kLastStamp / workers))) {}
 
 bool Worker::admit() {
   const u64 total = launch.clusters.volume();
@@ -68,7 +68,10 @@ bool Worker::admit() {
 
 void Worker::run_round() {
   for (std::unique_ptr<Cluster>& cluster : resident_) {
-    for (Block& block : cluster->blocks) run_block(block);
+    for (Block& block : cluster->blocks) {
+      run_block(block);
+      yielded_ = yielded_ || block.has_spinning_warps;
+    }
     if (!is_finished(*cluster)) continue;
     spare_.push_back(std::move(cluster));
     spent = 0;
@@ -81,10 +84,10 @@ void Worker::run_round() {
 void Worker::break_stall() {
   const u64 room =
       u64{settings().sms} * resident_blocks_per_sm(launch.threads, launch.shared_bytes);
-  const bool can_wait = yielded && stalled_for_ <= settings().instruction_limit / 128;
+  const bool can_wait = yielded_ && stalled_for_ <= settings().instruction_limit / 128;
   // Doubling the residents keeps a grid that waits for its last block from taking quadratic time.
   const u64 before = resident_.size();
-  const u64 wanted = yielded ? std::min(2 * before, room / launch.cluster.volume()) : 0;
+  const u64 wanted = yielded_ ? std::min(2 * before, room / launch.cluster.volume()) : 0;
   while (resident_.size() < wanted && admit()) {
   }
   if (resident_.size() > before) return;
@@ -98,14 +101,14 @@ void Worker::run() {
   while (launch.request.cooperative && admit()) {
   }
   for (u64 rounds = 1; !resident_.empty() || admit(); ++rounds) {
-    progressed = yielded = false;
+    progressed = yielded_ = false;
     run_round();
     if (progressed) stalled_for_ = 0;
     if (resident_.empty()) {
       rounds = 0;
       origins.clear();
       latest_origins.clear();
-    } else if (!progressed || (yielded && rounds % kRoundsBetweenAdmissions == 0)) {
+    } else if (!progressed || (yielded_ && rounds % kRoundsBetweenAdmissions == 0)) {
       break_stall();
     }
     if (fuel < 0) {

@@ -12,9 +12,23 @@
 
 namespace cudasim {
 
+// Counts how often each instruction runs, at the cost of two additions for each straight stretch:
+// an entry holds how much more often its instruction ran than the one before.
 struct Tally {
-  u64 executions = 0;
-  u64 lanes = 0;
+  struct Step {
+    s64 executions = 0;
+    s64 lanes = 0;
+  };
+  std::vector<Step> steps;
+
+  void start(u32 instruction, LaneMask lanes) {
+    steps[instruction].executions += 1;
+    steps[instruction].lanes += std::popcount(lanes);
+  }
+  void stop(u32 before_instruction, LaneMask lanes) {
+    steps[before_instruction].executions -= 1;
+    steps[before_instruction].lanes -= std::popcount(lanes);
+  }
 };
 
 struct Worker {
@@ -38,17 +52,16 @@ struct Worker {
   const bool takes_samples;
   std::function<void()> on_long_run;  // called every millisecond or so
 
-  std::vector<Tally> tallies;  // for each instruction
+  Tally tally;
   std::vector<Site> sites;
   std::deque<Frame> frames;
-  std::vector<Frame*> spare_frames;
+  Frame* spare_frame = nullptr;
 
   s64 fuel;
   u64 spent = 0;            // since a block last finished
   bool progressed = false;  // something happened that may release a waiting thread
-  bool yielded = false;
 
-  u32 next_stamp, stamps_end;
+  s32 next_stamp, stamps_end;
   u64 access_number = 0;
   Allocation* last_allocation = nullptr;
   std::vector<std::byte> bytes_in_transit;
@@ -65,6 +78,7 @@ struct Worker {
   std::vector<std::unique_ptr<Cluster>> resident_, spare_;
   u64 next_cluster_ = 0, clusters_end_ = 0;
   u64 stalled_for_ = 0;
+  bool yielded_ = false;
 };
 
 }  // namespace cudasim

@@ -86,43 +86,65 @@ bool any_marked(const Taint* marks, u64 bytes) {
   return any != 0;
 }
 
+bool is_written(const Accessor& accessor, const Spot& spot, bool tracked, s64 first, u64 count) {
+  const auto offset = static_cast<u64>(spot.offset + first);
+  return tracked ? accessor.warp.worker->journal.is_written(*spot.allocation, offset, count)
+                 : spot.allocation->written.all(offset, count);
+}
+
+bool follows_written_bytes(const Accessor& accessor, const Spot& spot, bool tracked) {
+  constexpr s64 kLongestPadding = 15;
+  const Taint* const stored = marks_of(accessor, spot);
+  for (s64 back = 1; back <= std::min(kLongestPadding, spot.offset - spot.array_offset); ++back) {
+    if (stored != nullptr ? !stored[-back] : is_written(accessor, spot, tracked, -back, 1))
+      return true;
+  }
+  return false;
+}
+
 // Copies out the marks of the bytes, giving an origin to those that nothing wrote.
 bool read_marks(const Accessor& accessor, const Spot& spot, bool tracked, Taint* marks) {
   if (const Taint* stored = marks_of(accessor, spot)) {
     if (!any_marked(stored, spot.bytes)) return false;
     std::copy_n(stored, spot.bytes, marks);
   } else {
-    if (spot.space != Space::Global || spot.allocation->written.complete()) return false;
-    const auto is_written = [&](u64 first, u64 count) {
-      const u64 offset = static_cast<u64>(spot.offset) + first;
-      return tracked ? accessor.warp.worker->journal.is_written(*spot.allocation, offset, count)
-                     : spot.allocation->written.all(offset, count);
-    };
-    if (is_written(0, spot.bytes)) return false;
+    if (spot.space != Space::Global || spot.allocation->written.complete() ||
+        is_written(accessor, spot, tracked, 0, spot.bytes)) {
+      return false;
+    }
     for (u64 byte = 0; byte < spot.bytes; ++byte) {
-      marks[byte] = is_written(byte, 1) ? Taint{} : kUnwritten;
+      marks[byte] =
+          is_written(accessor, spot, tracked, static_cast<s64>(byte), 1) ? Taint{} : kUnwritten;
     }
   }
+  // Libraries set bit-fields in fresh objects, which takes reading the bits around them.
+  const bool trusted =
+      spot.space == Space::Local &&
+      accessor.warp.worker->launch.kernel.lines[accessor.instruction.line].in_library;
   Taint fresh;
-  for (Taint* mark = marks; mark != marks + spot.bytes; ++mark) {
-    if (!*mark || mark->origin != 0) continue;
-    if (!fresh) fresh = new_origin(accessor, {Origin::Cause::Unwritten, spot});
-    *mark = fresh;
+  for (Taint& mark : std::span(marks, spot.bytes)) {
+    if (!mark || mark.origin != 0) continue;
+    if (!fresh && !trusted) {
+      Origin origin{Origin::Cause::Unwritten, spot};
+      origin.may_be_padding = follows_written_bytes(accessor, spot, tracked) ||
+                              std::any_of(marks, &mark, [](Taint before) { return !before; });
+      fresh = new_origin(accessor, origin);
+    }
+    mark = fresh;
   }
   return true;
 }
 
-// A struct's padding is undefined, and copying it is no mistake. So a store to global memory is
-// excused if some of its bytes are defined and the rest were only ever copied.
+// A struct's padding is undefined, and copying it is no mistake. So bytes that were only ever
+// copied are excused if they follow written ones and travel with other parts of the same struct.
 void check_global_store(const Accessor& accessor, const Spot& spot, const Taint* marks) {
-  const Worker& worker = *accessor.warp.worker;
-  const bool partly_defined =
-      std::any_of(marks, marks + spot.bytes, [](Taint mark) { return !mark; });
+  const std::vector<Origin>& origins = accessor.warp.worker->origins;
+  const bool in_company = (accessor.instruction.traits & kMayCopyPadding) != 0 ||
+                          std::any_of(marks, marks + spot.bytes, [](Taint mark) { return !mark; });
   for (const Taint mark : std::span(marks, spot.bytes)) {
-    if (!mark) continue;
-    const bool padding = partly_defined && mark.computed == 0 &&
-                         worker.origins[mark.origin - 1].cause == Origin::Cause::Unwritten;
-    if (!padding) require_defined(accessor.warp, accessor.instruction, mark, "a global store");
+    if (!mark || (in_company && mark.computed == 0 && origins[mark.origin - 1].may_be_padding))
+      continue;
+    require_defined(accessor.warp, accessor.instruction, mark, "a global store");
   }
 }
 
@@ -232,7 +254,10 @@ namespace {
 
 void sample(Warp& warp, const Instruction& instruction, AccessSample access) {
   std::vector<AccessSample>& samples = warp.sites[instruction.site].samples;
-  if (!samples.empty() && access.cost <= samples.back().cost) return;
+  // After a barrier the last warp to arrive runs first, but a reader expects to see warp 0.
+  const bool replaces_first = samples.size() == 1 && access.cost == samples[0].cost &&
+                              warp.block->number == 0 && warp.index < samples[0].warp;
+  if (!samples.empty() && access.cost <= samples.back().cost && !replaces_first) return;
   const unsigned lane = first_lane(access.lanes);
   const Space space = access.shared ? Space::Shared : Space::Global;
   const Spot spot = find_spot(warp, lane, space, access.addresses[lane], access.bytes);
@@ -246,7 +271,7 @@ void sample(Warp& warp, const Instruction& instruction, AccessSample access) {
   for (const unsigned each : EachLane{access.shared ? access.lanes : 0}) {
     access.addresses[each] = SharedAddress{static_cast<u32>(access.addresses[each])}.offset();
   }
-  samples.resize(samples.empty() ? 1 : 2);
+  samples.resize(samples.empty() || replaces_first ? 1 : 2);
   samples.back() = std::move(access);
 }
 

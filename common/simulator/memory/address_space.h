@@ -17,20 +17,20 @@ constexpr Space space_of(u64 generic) {
   return generic >> 60 == kLocalWindow >> 60 ? Space::Local : Space::Global;
 }
 
-// 4 bits for a block of the cluster, 8 for the array and 20 for the offset. The low 18 bits are the
+// 5 bits for a block of the cluster, 7 for the array and 20 for the offset. The low 18 bits are the
 // true offset in the block's shared memory, which is what banks and matrix descriptors look at.
 struct SharedAddress {
-  static constexpr u32 kMostArrays = 256;
+  static constexpr u32 kMostArrays = 128;
   static constexpr u32 kBias = 1U << 19;  // keeps a negative index from changing the array
 
   u32 bits;
 
   static SharedAddress of(u32 array, u32 offset) { return {array << 20 | (kBias + offset)}; }
-  u32 array() const { return bits >> 20 & 0xff; }
+  u32 array() const { return bits >> 20 & (kMostArrays - 1); }
   s32 offset() const { return static_cast<s32>(bits & 0xfffff) - static_cast<s32>(kBias); }
-  bool names_a_block() const { return bits >> 28 != 0; }
-  u32 block_rank() const { return (bits >> 28) - 1; }
-  SharedAddress in_block(u32 rank) const { return {(bits & 0x0fffffff) | (rank + 1) << 28}; }
+  bool names_a_block() const { return bits >> 27 != 0; }
+  u32 block_rank() const { return (bits >> 27) - 1; }
+  SharedAddress in_block(u32 rank) const { return {(bits & 0x07ffffff) | (rank + 1) << 27}; }
 };
 
 // The window, 19 bits each for the array's start and size, and 22 for the offset in the stack.

@@ -11,10 +11,9 @@
 namespace cudasim {
 namespace {
 
-// The margins at both ends catch any 32-bit index, whatever its sign.
-constexpr u64 kMargin = u64{32} << 30;
-constexpr u64 kUsable = u64{128} << 30;
-constexpr u64 kRangeBytes = kUsable + 2 * kMargin;
+// A sixth at each end stays empty; at full size that catches any 32-bit index, whatever its sign.
+constexpr u64 kLargestRange = u64{192} << 30;
+constexpr u64 kSmallestRange = kLargestRange >> 8;
 
 constexpr u64 kMappingBytes = 64 * 1024;  // a multiple of every host's page size
 constexpr u64 kSmallestGap = 4096;
@@ -60,16 +59,15 @@ u64 distance(const Allocation& allocation, u64 address) {
 }  // namespace
 
 DeviceMemory::DeviceMemory() : used_(settings().devices) {
-  range_ = std::bit_cast<u64>(map(0, kRangeBytes + kMappingBytes, PROT_NONE));
-  if (range_ == 0) {
-    std::fputs(
-        "error: the simulator could not reserve 192 GB of addresses (not of memory); "
-        "lift the limit with `ulimit -v unlimited`\n",
-        stderr);
-    std::_Exit(1);
+  // These are addresses and not memory, but `ulimit -v` and Valgrind ration those too.
+  for (range_bytes_ = kLargestRange; range_bytes_ >= kSmallestRange; range_bytes_ /= 2) {
+    range_ = round_up(std::bit_cast<u64>(map(0, range_bytes_ + kMappingBytes, PROT_NONE)),
+                      kMappingBytes);
+    cursor_ = range_ + range_bytes_ / 6;
+    if (range_ != 0) return;
   }
-  range_ = round_up(range_, kMappingBytes);
-  cursor_ = range_ + kMargin;
+  std::fputs("error: the simulator could not reserve addresses; raise `ulimit -v`\n", stderr);
+  std::_Exit(1);
 }
 
 DeviceMemory& device_memory() {
@@ -83,8 +81,8 @@ u64 DeviceMemory::find_room(u64 span, u64 gap) {
   for (int laps = 0; laps < 2;) {
     const u64 address = round_up(cursor_ + gap, alignment);
     const u64 end = address + span + gap;
-    if (end > range_ + kMargin + kUsable) {
-      cursor_ = range_ + kMargin;
+    if (end > range_ + range_bytes_ / 6 * 5) {
+      cursor_ = range_ + range_bytes_ / 6;
       ++laps;
       continue;
     }
@@ -176,7 +174,7 @@ Allocation* DeviceMemory::find(u64 address) const {
 }
 
 Allocation* DeviceMemory::nearest(u64 address) const {
-  const bool in_range = address - range_ < kRangeBytes;
+  const bool in_range = address - range_ < range_bytes_;
   Allocation* best = nullptr;
   const auto consider = [&](Allocation& allocation) {
     const bool registered = allocation.kind == MemoryKind::Registered;

@@ -36,6 +36,7 @@ class DeviceMemory {
   void forget(u64 address);
 
   u64 range_ = 0;
+  u64 range_bytes_ = 0;
   u64 cursor_ = 0;
   std::map<u64, std::unique_ptr<Allocation>> allocations_;
   std::deque<u64> freed_;

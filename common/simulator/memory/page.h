@@ -20,7 +20,7 @@ struct Page {
   bool listed = false;
   std::byte* backup = nullptr;  // to undo the launch
   u64* written_backup = nullptr;
-  std::array<u32*, kTouchCount> tags = {};  // for the screen
+  std::array<s32*, kTouchCount> tags = {};  // for the screen
   Cell* cells = nullptr;                    // for the exact checks
 };
 

@@ -2,12 +2,12 @@
 // its shape, so whatever follows from the shape is worked out once.
 #pragma once
 
-#include "base/lanes.h"
+#include "base/vectors.h"
 
 namespace cudasim {
 
 struct Shape {
-  static constexpr unsigned kGroup = 8;
+  static constexpr unsigned kGroup = kVectorLanes;
 
   // A span that no array holds: the lanes are misaligned, or very far apart.
   static constexpr u64 kIrregular = u64{1} << 62;

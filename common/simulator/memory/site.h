@@ -23,21 +23,27 @@ struct Traffic {
 };
 
 struct Site {
+  Cost cost_at(u64 into) const { return costs[(array_address + into) % kSectorBytes]; }
+
   // The last request's shape and array, which the next is very likely to share.
   Shape shape;
   std::array<Cost, kSectorBytes>
       costs{};  // by the lowest address's place in its sector; 0 if unknown
   u64 array_address = 0;
-  u64 array_bytes = 0;  // 0 if no array is known
-  s64 array_offset = 0;
-  Space space = Space::Global;
-  u32 shared_array = 0;
+  u64 array_offset = 0;  // in shared memory
+  u64 places = 0;        // the lowest address may be less than this far into the array
   Allocation* allocation = nullptr;
+  u32 shared_array = 0;
+  Space space = Space::Global;
   bool hopeless = false;  // its requests always go lane by lane
   bool tracked = false;   // for races
   bool settled = false;   // global memory that is all written and that the launch only reads
 
+  // For a load that leads others: where its lowest address lay, if it could vouch for them all.
+  const std::byte* leading_from = nullptr;
+
   Traffic shared, global_loads, global_stores;
+  Traffic led_shared, led_global;  // each follower made these requests too
   u64 global_atomics = 0;
   std::vector<AccessSample> samples;
 };

@@ -5,93 +5,71 @@
 namespace cudasim {
 namespace {
 
-Spot spot_of(Warp& warp, const Site& site, s64 offset) {
-  Spot spot;
-  spot.space = site.space;
-  spot.bytes = site.shape.span;
-  spot.offset = offset;
-  spot.allocation = site.allocation;
-  spot.block = warp.block;
-  spot.array = site.shared_array;
-  return spot;
-}
-
-// Calls visit(offset, bytes) for what the request covers.
-template <class Visit>
-void for_each_range(const Shape& shape, s64 offset, Visit visit) {
-  if (shape.layout == Shape::Layout::Contiguous) return visit(offset, shape.span);
-  for (const unsigned lane : EachLane{shape.lanes})
-    visit(offset + shape.offsets[lane], shape.bytes);
+bool suits_whole_requests(Warp& warp, Site& site, const Spot& spot, u64 lowest, Touch touch) {
+  const Worker& worker = *warp.worker;
+  if (spot.space == Space::Local || worker.takes_samples) return false;
+  if (spot.space == Space::Shared) {
+    site.tracked = worker.launch.kernel.shared_updated_in_place[spot.array];
+    return worker.rigor == Rigor::Screen &&
+           !SharedAddress{static_cast<u32>(lowest)}.names_a_block();
+  }
+  Allocation& allocation = *spot.allocation;
+  if (allocation.kind == MemoryKind::Heap || (touch != Touch::Read && allocation.read_only()))
+    return false;
+  site.tracked = needs_tracking(warp, allocation, touch != Touch::Read);
+  site.settled = !site.tracked && allocation.written.complete();
+  return !site.tracked || worker.rigor != Rigor::Exact;
 }
 
 }  // namespace
 
-void learn_shape(Warp& warp, const Instruction& instruction) {
+bool learn_request(Warp& warp, const Instruction& instruction, Touch touch) {
   Site& site = warp.sites[instruction.site];
-  site.shape.learn(lane_addresses(warp, instruction, 0, 0), warp.active, instruction.access.bytes);
-  site.costs = {};
-}
-
-bool bind_array(Warp& warp, const Instruction& instruction, u64 lowest, Touch touch) {
-  Worker& worker = *warp.worker;
-  Site& site = warp.sites[instruction.site];
-  const Shape& shape = site.shape;
-  site.array_bytes = 0;
-  if (lowest % shape.bytes != 0) return false;
+  if (site.hopeless || !warp.frame->taints.unused()) return false;
+  Shape& shape = site.shape;
+  const Lanes<u64> addresses = lane_addresses(warp, instruction, 0, instruction.offset);
+  if (!shape.matches(addresses, warp.active)) {
+    shape.learn(addresses, warp.active, instruction.access.bytes);
+    site.costs = {};
+  }
+  site.places = 0;
+  const u64 lowest = addresses[shape.lowest_lane];
   const Spot spot =
       find_spot(warp, shape.lowest_lane, instruction.access.space, lowest, shape.span);
-  if (spot.data == nullptr) return false;
+  if (spot.data == nullptr || lowest % shape.bytes != 0) return false;
+  site.hopeless = !suits_whole_requests(warp, site, spot, lowest, touch);
+  if (site.hopeless) return false;
 
-  bool is_quick = false;
-  if (spot.space == Space::Shared) {
-    is_quick =
-        worker.rigor == Rigor::Screen && !SharedAddress{static_cast<u32>(lowest)}.names_a_block();
-    site.tracked = worker.launch.kernel.shared_updated_in_place[spot.array];
-  } else if (spot.space == Space::Global && spot.allocation->kind != MemoryKind::Heap &&
-             (touch == Touch::Read || !spot.allocation->read_only())) {
-    site.tracked = needs_tracking(warp, *spot.allocation, touch != Touch::Read);
-    site.settled = !site.tracked && spot.allocation->written.complete();
-    is_quick = !site.tracked || worker.rigor != Rigor::Exact;
-  }
-  if (!is_quick || worker.takes_samples) {
-    site.hopeless = true;
-    site.shape.lanes = 0;
-    return false;
-  }
   if (site.space != spot.space) site.costs = {};
+  const auto into = static_cast<u64>(spot.offset - spot.array_offset);
   site.space = spot.space;
-  site.array_address = lowest - static_cast<u64>(spot.offset - spot.array_offset);
-  site.array_bytes = spot.array_bytes;
-  site.array_offset = spot.array_offset;
+  site.array_address = lowest - into;
+  site.array_offset = static_cast<u64>(spot.array_offset);
+  site.places = spot.array_bytes - shape.span + 1;
   site.shared_array = spot.array;
   site.allocation = spot.allocation;
+  Cost& cost = site.costs[lowest % kSectorBytes];
+  if (cost.units == 0) {
+    cost = site.space == Space::Shared ? shared_cost(addresses, shape.lanes, shape.bytes, touch)
+                                       : global_cost(addresses, shape.lanes);
+  }
   return true;
 }
 
-Cost learn_cost(Site& site, u64 lowest, Touch touch) {
-  const Shape& shape = site.shape;
-  Lanes<u64> addresses;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) addresses[lane] = lowest + shape.offsets[lane];
-  return site.costs[lowest % kSectorBytes] =
-             site.space == Space::Shared ? shared_cost(addresses, shape.lanes, shape.bytes, touch)
-                                         : global_cost(addresses, shape.lanes);
-}
-
-void screen_shared_request(Warp& warp, const Site& site, s64 offset, Touch touch) {
-  screen(warp, spot_of(warp, site, offset), site.shape, touch);
-}
-
-bool vouch_for_global(Warp& warp, const Site& site, s64 offset, Touch touch) {
+bool note_written(Warp& warp, const Site& site, u64 offset, Touch touch) {
   Allocation& allocation = *site.allocation;
   Journal& journal = warp.worker->journal;
-  if (site.tracked) screen(warp, spot_of(warp, site, offset), site.shape, touch);
-  if (allocation.written.complete()) return true;
+  const auto note = [&](u64 from, u64 bytes) {
+    if (touch == Touch::Write) journal.mark_written(allocation, from, bytes);
+    return touch == Touch::Write || (site.tracked ? journal.is_written(allocation, from, bytes)
+                                                  : allocation.written.all(from, bytes));
+  };
+  const Shape& shape = site.shape;
+  if (shape.layout == Shape::Layout::Contiguous) return note(offset, shape.span);
   bool written = true;
-  for_each_range(site.shape, offset, [&](u64 from, u64 bytes) {
-    if (touch == Touch::Write) return journal.mark_written(allocation, from, bytes);
-    written = written && (site.tracked ? journal.is_written(allocation, from, bytes)
-                                       : allocation.written.all(from, bytes));
-  });
+  for (const unsigned lane : EachLane{shape.lanes}) {
+    written = note(offset + shape.offsets[lane], shape.bytes) && written;
+  }
   return written;
 }
 

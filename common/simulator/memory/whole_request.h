@@ -6,51 +6,51 @@
 
 namespace cudasim {
 
-// The rarely needed steps of whole_request.
-void learn_shape(Warp& warp, const Instruction& instruction);
-bool bind_array(Warp& warp, const Instruction& instruction, u64 lowest, Touch touch);
-Cost learn_cost(Site& site, u64 lowest, Touch touch);
-void screen_shared_request(Warp& warp, const Site& site, s64 offset, Touch touch);
-bool vouch_for_global(Warp& warp, const Site& site, s64 offset, Touch touch);
+constexpr u64 kUnfamiliar = ~u64{0};
 
-// Checks and counts the request, and returns where its lowest address lies. Null means that nothing
-// was done, and that the request has to go lane by lane.
-template <class Address, Touch kTouch>
-inline std::byte* whole_request(Warp& warp, const Instruction& instruction) {
-  if (!warp.frame->taints.unused()) return nullptr;
-  Site& site = warp.sites[instruction.site];
+// How far into the site's array the request's lowest address is; kUnfamiliar unless the site
+// already knows the request's shape, array and cost.
+template <class Address>
+inline u64 place_of_request(const Warp& warp, const Instruction& instruction, const Site& site) {
   const Shape& shape = site.shape;
   const Lanes<Address>& addresses = warp.read<Address>(instruction.sources[0]);
-  if (!shape.matches(addresses, warp.active)) [[unlikely]] {
-    if (site.hopeless) return nullptr;
-    learn_shape(warp, instruction);
-  }
+  if (!shape.matches(addresses, warp.active) || !warp.frame->taints.unused()) return kUnfamiliar;
   const Address lowest = addresses[shape.lowest_lane] + static_cast<Address>(instruction.offset);
   const u64 into = lowest - site.array_address;
-  if (into > site.array_bytes || into + shape.span > site.array_bytes ||
-      (lowest & (shape.bytes - 1)) != 0) [[unlikely]] {
-    if (!bind_array(warp, instruction, lowest, kTouch)) return nullptr;
-  }
-  const s64 offset = site.array_offset + static_cast<s64>(lowest - site.array_address);
-  Cost cost = site.costs[lowest % kSectorBytes];
-  if (cost.units == 0) [[unlikely]]
-    cost = learn_cost(site, lowest, kTouch);
+  // A misaligned address never has a known cost.
+  return into < site.places && site.cost_at(into).units != 0 ? into : kUnfamiliar;
+}
 
+// Teaches the site this request. False means that it has to go lane by lane.
+bool learn_request(Warp& warp, const Instruction& instruction, Touch touch);
+
+// Whether a read of the site's array needs no checks just now.
+inline bool is_settled(const Warp& warp, const Site& site) {
+  if (site.space != Space::Shared) return site.settled;
+  BlockScreen& state = warp.block->screen;
+  BlockScreen::Array& array = state.arrays[site.shared_array];
+  array.read_in = state.shared.epoch;
+  return !site.tracked && array.unwritten_words == 0 && array.written_in != state.shared.epoch;
+}
+
+// Marks a write to global memory, or says whether all that a read covers has been written.
+bool note_written(Warp& warp, const Site& site, u64 offset, Touch touch);
+
+// False means that the request has to go lane by lane after all.
+template <Touch kTouch>
+inline bool screen_request(Warp& warp, const Site& site, u64 into) {
   if (site.space == Space::Shared) {
-    BlockScreen& screen = warp.block->screen;
-    BlockScreen::Array& array = screen.arrays[site.shared_array];
-    if (kTouch == Touch::Read && !site.tracked && array.unwritten_words == 0 &&
-        array.written_in != screen.shared.epoch) {
-      array.read_in = screen.shared.epoch;
-    } else {
-      screen_shared_request(warp, site, offset, kTouch);
-    }
-    site.shared.add(cost);
-    return warp.block->shared + offset;
+    screen_shared_request<kTouch>(warp, site, site.array_offset + into);
+    return true;
   }
-  if (!site.settled && !vouch_for_global(warp, site, offset, kTouch)) return nullptr;
-  (kTouch == Touch::Read ? site.global_loads : site.global_stores).add(cost);
-  return site.allocation->data + offset;
+  if (site.tracked) screen_global_request<kTouch>(warp, site, into);
+  return site.allocation->written.complete() || note_written(warp, site, into, kTouch);
+}
+
+inline std::byte* data_of(const Warp& warp, const Site& site, u64 into) {
+  return (site.space == Space::Shared ? warp.block->shared + site.array_offset
+                                      : site.allocation->data) +
+         into;
 }
 
 }  // namespace cudasim

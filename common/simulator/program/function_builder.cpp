@@ -8,6 +8,7 @@
 #include "instructions/opcodes.h"
 #include "memory/address_space.h"
 #include "program/control_flow.h"
+#include "program/load_links.h"
 #include "program/operand_walk.h"
 #include "program/registers.h"
 
@@ -48,9 +49,11 @@ Function FunctionBuilder::build() {
 
   function_.stack_bytes = static_cast<u32>(round_up(function_.stack_bytes, 32));
   ControlFlow flow(std::move(function_.code));
+  for (BasicBlock& block : flow.blocks()) link_loads(block.code);
   allocate_registers(flow.blocks(), wide_, function_);
   function_.code = flow.flatten();
   for (Instruction& instruction : function_.code) apply_guard(instruction);
+  append(make_return());  // never reached; it gives every path an instruction to stop at
   return std::move(function_);
 }
 
@@ -135,8 +138,12 @@ std::optional<Extent> FunctionBuilder::kernel_parameter(const ptx::Operand& oper
 }
 
 void FunctionBuilder::decode(const ptx::Statement& statement) {
-  if (statement.location != ptx::kNoLocation)
-    line_ = owner_.line_index(module_, statement.location);
+  if (statement.location != ptx::kNoLocation) {
+    // Under -G, inlined library code does not say where it was inlined; the user's last line
+    // stands.
+    const u32 line = owner_.line_index(module_, statement.location);
+    if (!kernel().lines[line].in_library || kernel().lines[line_].in_library) line_ = line;
+  }
   const size_t kept = function_.code.size();
   try {
     if (const auto start = local_array_start(statement); start && *start < depot_.bytes) {
@@ -185,6 +192,25 @@ bool FunctionBuilder::is_used(const ptx::Operand& result) const {
 bool FunctionBuilder::precedes_atomic_on(const ptx::Operand& address) const {
   const auto found = last_atomic_on_.find(key_of(address));
   return found != last_atomic_on_.end() && found->second > statement_;
+}
+
+bool FunctionBuilder::is_part_of_a_copy() const {
+  constexpr size_t kReach = 8;  // statements
+  const std::vector<ptx::Statement>& statements = source_.statements;
+  const u32 location = statements[statement_].location;
+  const size_t end = std::min(statements.size(), statement_ + kReach);
+  for (size_t index = statement_ - std::min(statement_, kReach); index < end; ++index) {
+    const ptx::Statement& near = statements[index];
+    if (index == statement_ || near.location != location) continue;
+    if (near.mnemonic.starts_with("st.")) return true;
+    const bool jumps = near.mnemonic.starts_with("bra") && !near.operands.empty() &&
+                       near.operands[0].kind == Kind::Label;
+    if (jumps && index > statement_ &&
+        source_.labels[near.operands[0].value].statement < statement_) {
+      return true;
+    }
+  }
+  return false;
 }
 
 void FunctionBuilder::append_local_address(Operand result, Extent extent, s64 offset) {
@@ -237,6 +263,9 @@ Operand FunctionBuilder::value(const ptx::Operand& operand, ptx::Type type) {
     case Kind::Float64:
       return kernel().invariants.constant(literal_bits(operand, type), wide);
     case Kind::Name:
+      if (operand.name == reserved_shared_memory().name) {
+        return kernel().invariants.constant(owner_.shared_address(reserved_shared_memory()), wide);
+      }
       if (const auto special = kernel().invariants.special_register(operand.name, wide)) {
         return *special;
       }

@@ -31,6 +31,10 @@ class FunctionBuilder {
   // Whether a later atomic has this very address, as after the first read of a CAS loop.
   bool precedes_atomic_on(const ptx::Operand& address) const;
 
+  // Whether the store in hand looks like one step in copying a struct: one of several that the same
+  // expression makes, or the body of a copying loop.
+  bool is_part_of_a_copy() const;
+
   std::optional<Extent> kernel_parameter(const ptx::Operand& operand);
   // Of a local variable, or of a parameter of this function or of a call that it makes.
   Extent place_in_stack(const ptx::Operand& variable);

@@ -49,6 +49,7 @@ enum Trait : u16 {
   kBranch = 1 << 3,            // to `targets`
   kLeaves = 1 << 4,            // ret, exit, trap
   kReadsGuard = 1 << 5,        // the handler applies the guard itself
+  kMayCopyPadding = 1 << 6,    // a store that may be one step in copying a struct
 };
 
 struct Instruction {
@@ -60,7 +61,13 @@ struct Instruction {
   struct {
     Space space = Space::Generic;
     u8 bytes = 0;  // for each lane
-  } access;        // of a load or store
+    // See program/load_links.h.
+    Handler follower = nullptr;  // what to run if it has a leader; null if it can take no part
+    u32 leader_gap = 0;          // how many sites back its leader is
+    s32 from_leader = 0;
+    bool leads = false;
+    s32 nearest_follower = 0, farthest_follower = 0;  // of a leader, in bytes
+  } access;                                           // of a load or store
 
   Operand guard;
   bool guarded = false;

@@ -33,6 +33,7 @@ struct SharedArray {
   std::string name;
   u32 offset = 0;  // in the block's shared memory
   u32 bytes = 0;   // for the dynamic array, set by the launch
+  bool starts_zeroed = false;
 };
 
 // How closely a launch is watched. It starts at the quickest level that has served this kernel.

@@ -11,6 +11,19 @@ namespace cudasim {
 
 using Kind = ptx::Operand::Kind;
 
+const ptx::Variable& reserved_shared_memory() {
+  static const auto* const variable = new ptx::Variable{"%reserved_smem_offset_1",
+                                                        ptx::Variable::Space::Shared,
+                                                        ptx::kB32,
+                                                        288,
+                                                        16,
+                                                        false,
+                                                        false,
+                                                        false,
+                                                        {}};
+  return *variable;
+}
+
 KernelBuilder::KernelBuilder(Program& program, int device) : kernel_(std::make_unique<Kernel>()) {
   kernel_->program = &program;
   kernel_->device = device;
@@ -70,6 +83,7 @@ void KernelBuilder::scan(const Program::Symbol& symbol) {
         for (const Program::Symbol* target : kernel_->program->address_taken()) reach(*target);
       }
       if (operand.kind != Kind::Name) return;
+      if (operand.name == reserved_shared_memory().name) note_variable(reserved_shared_memory());
       const Program::Symbol* named = kernel_->program->find(*symbol.module, operand.name);
       if (named == nullptr) return;
       if (named->variable != nullptr) {
@@ -96,12 +110,15 @@ void KernelBuilder::lay_out_shared_memory() {
     const auto offset = static_cast<u32>(round_up(end, std::max(variable->alignment, 4U)));
     end = offset + variable->bytes;
     if (arrays.size() < SharedAddress::kMostArrays) {
-      arrays.push_back({variable_name(variable->name), offset, 0});
+      const bool is_reserved = variable == &reserved_shared_memory();
+      arrays.push_back({is_reserved ? "" : variable_name(variable->name), offset, 0, is_reserved});
     }
     arrays.back().bytes = static_cast<u32>(end - arrays.back().offset);
     shared_addresses_[variable] = SharedAddress::of(arrays.size() - 1, offset).bits;
   }
-  kernel_->static_shared_bytes = static_cast<u32>(end);
+  const bool has_reserved = shared_addresses_.contains(&reserved_shared_memory());
+  kernel_->static_shared_bytes =
+      static_cast<u32>(end - (has_reserved ? reserved_shared_memory().bytes : 0));
   arrays[0].offset = static_cast<u32>(round_up(end, dynamic_alignment));
   kernel_->shared_updated_in_place.resize(arrays.size());
 }

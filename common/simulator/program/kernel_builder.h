@@ -9,6 +9,9 @@
 
 namespace cudasim {
 
+// The scratch space that every block gets for cooperative groups larger than a warp.
+const ptx::Variable& reserved_shared_memory();
+
 class KernelBuilder {
  public:
   KernelBuilder(Program& program, int device);

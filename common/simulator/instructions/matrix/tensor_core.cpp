@@ -70,8 +70,7 @@ u64 rounded_sum(const Product& product, s64 total, s32 exponent) {
         encode_float(kF16Format, total < 0, magnitude, exponent, Rounding::NearestEven);
     return kF16Format.magnitude(half) == 0 ? 0 : half;
   }
-  const u64 scale = static_cast<u64>(exponent + kDoubleFormat.bias()) << 52;
-  const double exact = static_cast<double>(total) * std::bit_cast<double>(scale);
+  const double exact = static_cast<double>(total) * power_of_two(exponent);
   const int dropped = 52 - std::min(product.fraction_bits, kFloatFormat.fraction_bits);
   const auto truncated = std::bit_cast<double>(std::bit_cast<u64>(exact) >> dropped << dropped);
   if (std::abs(truncated) >= 0x1p-126) return std::bit_cast<u32>(static_cast<float>(truncated));

@@ -194,7 +194,7 @@ const Instruction* run_wait(Warp& warp, const Instruction* instruction) {
   for (const Warp& other : warp.block->warps) {
     if (engine_of(other) != engine_of(warp) || other.alive == 0 || groups_of(other).time >= time)
       continue;
-    warp.worker->yielded = true;
+    warp.block->has_spinning_warps = true;
     warp.park(kAllLanes, instruction, Path::State::Spinning);
     return instruction + 1;
   }
