@@ -1,5 +1,4 @@
-// Four copies of add_next from debugging.cu, each wrong on purpose. Let the
-// tools tell you where.
+// Four copies of add_next from debugging.cu, each wrong on purpose. Let the tools tell you where.
 #pragma once
 
 #include <cstdio>
@@ -44,8 +43,7 @@ __global__ void with_wrong_halo(const int* in, int* out, int n) {
   if (t == 0) tile[kBlock] = i + kBlock < n ? in[i + kBlock - 1] : 0;
   __syncthreads();
   if (i < n) out[i] = tile[t] + tile[t + 1];
-  // The check named element 63 as the first wrong one, so only that thread
-  // prints.
+  // The check named element 63 as the first wrong one, so only that thread prints.
   if (i == 63 && i + 1 < n) {
     printf("i %d: added %d and %d, but in[] has %d and %d\n", i, tile[t], tile[t + 1], in[i],
            in[i + 1]);

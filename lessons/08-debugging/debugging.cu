@@ -1,15 +1,13 @@
-// Lesson 08: plant a bug, then find it. With no bug chosen, the program is
-// right.
+// Lesson 08: plant a bug, then find it. With no bug chosen, the program is right.
 //
 //   nvcc -arch=native -lineinfo lessons/08-debugging/debugging.cu && ./a.out
 //
 // Choose a bug with --bug NAME or, under nvcc alone, with -DBUG=NAME:
 //
-//   launch         a block of 2,000 threads        overrun  no bounds guard
-//   pointer        a null pointer in a kernel      race     no barrier
-//   uninitialized  a copy that is too short        barrier  a barrier that only
-//   some threads reach leak           no cudaFree                     halo an
-//   index that is off by one
+//   launch         a block of 2,000 threads      overrun  no bounds guard
+//   pointer        a null pointer in a kernel    race     no barrier
+//   uninitialized  a copy that is too short      barrier  a barrier that only some threads reach
+//   leak           no cudaFree                   halo     an index that is off by one
 #include "../../common/lesson.cuh"
 #include "bugs.cuh"
 
@@ -26,8 +24,7 @@ void add_next_on_cpu(const int* in, int* out, int n) {
   for (int i = 0; i < n; ++i) out[i] = in[i] + (i + 1 < n ? in[i + 1] : 0);
 }
 
-// The tile has one extra element, the halo: the first that belongs to the next
-// block.
+// The tile has one extra element, the halo: the first that belongs to the next block.
 __global__ void add_next(const int* in, int* out, int n) {
   __shared__ int tile[kBlock + 1];
   const int t = threadIdx.x, i = blockIdx.x * kBlock + t;
@@ -104,8 +101,7 @@ int main(int argc, char** argv) {
   lesson.start(argc, argv);
   lesson.require_memory(3.0 * n * sizeof(int));
 
-  // Each run draws new numbers, as cudaMalloc may hand back memory that holds
-  // the last run's.
+  // Each run draws new numbers, as cudaMalloc may hand back memory that holds the last run's.
   Random random(lesson.seed());
   const auto run = [&](const char* variant, const std::string& planted) {
     const std::vector<int> h_in = random.integers<int>(n, -99, 99);

@@ -4,11 +4,10 @@
 //
 //   small-copies, pageable, pinned  three ways to copy the same bytes in
 //   serial                          copy in, compute, copy out
-//   overlap                         the same in chunks, each on a stream of its
-//   own events                          a stream for each of the three stages,
-//   ordered by events in-turn, concurrent             small kernels on one
-//   stream, and on several launches, graph                 a chain of tiny
-//   kernels, launched one by one, and all at once
+//   overlap                         the same in chunks, each on a stream of its own
+//   events                          a stream for each of the three stages, ordered by events
+//   in-turn, concurrent             small kernels on one stream, and on several
+//   launches, graph                 a chain of tiny kernels, launched one by one, and all at once
 #include <algorithm>
 
 #include "../../common/lesson.cuh"
@@ -22,12 +21,10 @@ constexpr int kStreams = 8;
 constexpr size_t kSmall = 1024;  // elements in a small copy, and in a small kernel
 constexpr int kChain = 100;      // kernels in the chain
 
-// The work: each element is a random number generator, which we advance by some
-// steps.
+// The work: each element is a random number generator, which we advance by some steps.
 constexpr unsigned kTimes = 1664525, kPlus = 1013904223;
 
-// Many steps of x * kTimes + kPlus fold into one, which spares the CPU a long
-// wait.
+// Many steps of x * kTimes + kPlus fold into one, which spares the CPU a long wait.
 std::vector<unsigned> advanced_on_cpu(std::vector<unsigned> values, int steps) {
   unsigned times = 1, plus = 0;
   for (int step = 0; step < steps; ++step) {
@@ -71,8 +68,7 @@ void run_serially(Job job) {
   CHECK(cudaMemcpy(job.h_out, job.d_data, bytes, cudaMemcpyDeviceToHost));
 }
 
-// Each call only joins a queue and returns. A stream keeps its own three in
-// order.
+// Each call only joins a queue and returns. A stream keeps its own three in order.
 void run_overlapped(Job job, const cudaStream_t* streams, int chunks) {
   const size_t chunk = blocks_for(job.n, chunks);
   for (size_t first = 0; first < job.n; first += chunk) {
@@ -86,8 +82,7 @@ void run_overlapped(Job job, const cudaStream_t* streams, int chunks) {
   CHECK(cudaDeviceSynchronize());  // h_out is not ready until now
 }
 
-// What `later` is given from now on waits for what `earlier` was given so far.
-// The CPU goes on.
+// What `later` is given from now on waits for what `earlier` was given so far. The CPU goes on.
 void order(cudaStream_t earlier, cudaStream_t later, cudaEvent_t event) {
   CHECK(cudaEventRecord(event, earlier));
   CHECK(cudaStreamWaitEvent(later, event));
@@ -108,8 +103,7 @@ void run_with_events(Job job, const cudaStream_t* streams, cudaEvent_t event, in
   CHECK(cudaStreamSynchronize(download));
 }
 
-// Each kernel has four blocks, and so leaves most of the GPU free for the
-// others.
+// Each kernel has four blocks, and so leaves most of the GPU free for the others.
 void launch_small_kernels(unsigned* d_data, size_t n, int steps, const cudaStream_t* streams,
                           int stream_count) {
   for (size_t first = 0; first < n; first += kSmall) {
@@ -156,8 +150,7 @@ void compare_pipelines(Lesson& lesson, const std::vector<unsigned>& input, Job j
                        const cudaStream_t* streams) {
   const std::vector<unsigned> reference = advanced_on_cpu(input, job.steps);
   Expectation advanced = expect_on_host(job.h_out, reference);
-  // A copy out that did not wait for its kernel must not find the last run's
-  // answer.
+  // A copy out that did not wait for its kernel must not find the last run's answer.
   advanced.reset = [&] {
     memset(job.h_out, kPoison, job.n * sizeof(unsigned));
     CHECK(cudaMemset(job.d_data, kPoison, job.n * sizeof(unsigned)));

@@ -1,7 +1,6 @@
 // Lesson 16: one pointer for the CPU and the GPU, and what that costs.
 //
-//   nvcc -O3 -arch=native lessons/16-unified-memory/unified_memory.cu &&
-//   ./a.out
+//   nvcc -O3 -arch=native lessons/16-unified-memory/unified_memory.cu && ./a.out
 //
 //   explicit  two arrays, and cudaMemcpy between them
 //   managed   one array, whose pages move when they are touched
@@ -13,8 +12,7 @@ constexpr size_t kSimulatorSize = 10'007;
 constexpr size_t kLargestSize = 1 << 26;  // more managed memory than the GPU has can hang it
 constexpr int kBlock = 256;
 
-// The job has a step for each processor: the GPU doubles every element, then
-// the CPU adds one.
+// The job has a step for each processor: the GPU doubles every element, then the CPU adds one.
 __global__ void double_all(float* data, size_t n) {
   const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (i < n) data[i] *= 2;
@@ -37,8 +35,7 @@ void with_managed_memory(float* data, size_t n) {
   add_one_on_cpu(data, n);
 }
 
-// Queues a move to a GPU, or to cudaCpuDeviceId. CUDA 13 changed how the place
-// is given.
+// Queues a move to a GPU, or to cudaCpuDeviceId. CUDA 13 changed how the place is given.
 void prefetch(const float* data, size_t n, int device) {
 #if CUDART_VERSION >= 13000
   const cudaMemLocationType type =
@@ -74,13 +71,15 @@ int main(int argc, char** argv) {
   DeviceBuffer<float> d_data(n);
   float* data = nullptr;
   CHECK(cudaMallocManaged(&data, bytes));
-  // The CPU writes the input, as it would in a real program. That brings the
-  // pages to the host.
-  const auto fill_managed = [&] { memcpy(data, input.data(), bytes); };
+  // The CPU writes the input, as it would in a real program. That brings the pages to the host.
+  const auto fill_managed = [&] {
+    CHECK(cudaDeviceSynchronize());  // on Windows, the GPU must be idle first
+    memcpy(data, input.data(), bytes);
+  };
 
   lesson.section("The whole job");
-  Expectation on_host = expect_on_host(h_data.data(), finished),
-              managed = expect_on_host(data, finished);
+  Expectation on_host = expect_on_host(h_data.data(), finished);
+  Expectation managed = expect_on_host(data, finished);
   on_host.reset = [&] { memcpy(h_data.data(), input.data(), bytes); };
   managed.reset = fill_managed;
   lesson.run_end_to_end("explicit", on_host,
@@ -92,8 +91,7 @@ int main(int argc, char** argv) {
     lesson.skip("prefetch", why_not);
   }
 
-  // Whatever `reset` does is not timed, so these rows differ only in where the
-  // pages start.
+  // Whatever `reset` does is not timed, so these rows differ only in where the pages start.
   lesson.section("The kernel alone");
   lesson.moves_bytes(2.0 * bytes);
   const unsigned grid = blocks_for(n, kBlock);

@@ -24,8 +24,7 @@ constexpr int kPerThread = 4;
 constexpr int kMostSteps = 1024;
 constexpr float kTimes = 0.999f, kPlus = 0.002f;
 
-// Many steps of x * kTimes + kPlus fold into one, which spares the CPU a long
-// wait.
+// Many steps of x * kTimes + kPlus fold into one, which spares the CPU a long wait.
 std::vector<double> multiply_add_on_cpu(const float* in, size_t n, int steps) {
   double times = 1, plus = 0;
   for (int step = 0; step < steps; ++step) {
@@ -85,8 +84,7 @@ double time_with_events(const Launch& work) {
   return ms;
 }
 
-// Misleading for small data: each launch finds what the last one left in the L2
-// cache.
+// Misleading for small data: each launch finds what the last one left in the L2 cache.
 double time_in_a_loop(const Launch& work) {
   constexpr int kLaunches = 50;
   const double ms = time_with_events([&] {
@@ -95,8 +93,7 @@ double time_in_a_loop(const Launch& work) {
   return ms / kLaunches;
 }
 
-// The data sheet's figure: the memory moves a bus-width of bits twice in each
-// clock cycle.
+// The data sheet's figure: the memory moves a bus-width of bits twice in each clock cycle.
 double peak_gb_per_s() {
   const double kilohertz = device_attribute(cudaDevAttrMemoryClockRate);
   return 2 * kilohertz * device_attribute(cudaDevAttrGlobalMemoryBusWidth) / 8 / 1e6;
@@ -107,8 +104,7 @@ Tolerance rounding_of(int steps) { return absolute_error(steps * FLT_EPSILON / 2
 
 using Timer = double (*)(const Launch&);
 
-// Checks the answer as usual, but takes the row's time from `timer`: the median
-// of `count` tries.
+// Checks the answer as usual, but takes the row's time from `timer`: the median of `count` tries.
 void run_with_timer(Lesson& lesson, const char* name, const Expectation& expected, Timer timer,
                     int count, const Launch& work) {
   const bool real_times = !simulated() && !under_sanitizer();

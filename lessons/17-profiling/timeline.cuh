@@ -1,5 +1,4 @@
-// A timeline of several streams, drawn as text from CUDA events. It needs no
-// profiler.
+// A timeline of several streams, drawn as text from CUDA events. It needs no profiler.
 #pragma once
 
 #include <string>
@@ -17,8 +16,7 @@ class Timeline {
   Timeline(const Timeline&) = delete;
   Timeline& operator=(const Timeline&) = delete;
 
-  // Time 0. It is on the default stream, so the other streams' work comes after
-  // it.
+  // Time 0. It is on the default stream, so the other streams' work comes after it.
   void start() {
     forget();
     CHECK(cudaEventRecord(start_));

@@ -1,14 +1,11 @@
 // Lesson 18: a kernel that launches kernels, and when that does not pay.
 //
-//   nvcc -O3 -arch=native -rdc=true
-//   lessons/18-dynamic-parallelism/dynamic_parallelism.cu
-//   ./a.out
+//   nvcc -arch=native -rdc=true lessons/18-dynamic-parallelism/dynamic_parallelism.cu && ./a.out
 //
 //   thread-per-row      each thread loops over its row
 //   child-per-row       each thread launches a kernel for its row
 //   child-if-long       a loop for a short row, and a launch for a long one
-//   thread-per-element  one ordinary launch, in which each thread looks up its
-//   row
+//   thread-per-element  one ordinary launch, in which each thread looks up its row
 #include <cassert>
 
 #include "../../common/lesson.cuh"
@@ -20,8 +17,7 @@ constexpr int kLongEvery = 512;  // and one row in so many is long
 constexpr int kWorthALaunch = 1024;
 constexpr int kBlock = 256;
 
-// Rows of different lengths, end to end. Row r is elements starts[r] to
-// starts[r + 1] - 1.
+// Rows of different lengths, end to end. Row r is elements starts[r] to starts[r + 1] - 1.
 struct Rows {
   int count;
   const int* starts;
@@ -33,8 +29,9 @@ struct Rows {
 // Multiplies each row by its own factor.
 void scale_on_cpu(Rows rows) {
   for (int row = 0; row < rows.count; ++row) {
-    for (int i = rows.starts[row]; i < rows.starts[row + 1]; ++i)
+    for (int i = rows.starts[row]; i < rows.starts[row + 1]; ++i) {
       rows.out[i] = rows.in[i] * rows.factors[row];
+    }
   }
 }
 
@@ -52,8 +49,7 @@ __global__ void scale_one_row(const float* in, float* out, int length, float fac
   if (i < length) out[i] = in[i] * factor;
 }
 
-// The parent. A row of `least` elements or more gets a grid of its own, sized
-// to fit.
+// The parent. A row of `least` elements or more gets a grid of its own, sized to fit.
 __global__ void launch_children(Rows rows, int least) {
   const int row = blockIdx.x * blockDim.x + threadIdx.x;
   if (row >= rows.count) return;
@@ -63,12 +59,10 @@ __global__ void launch_children(Rows rows, int least) {
     for (int i = first; i < first + length; ++i) rows.out[i] = rows.in[i] * factor;
     return;
   }
-  // On the default stream, the children of one block would run one after
-  // another.
+  // On the default stream, the children of one block would run one after another.
   scale_one_row<<<blocks_for(length, kBlock), kBlock, 0, cudaStreamFireAndForget>>>(
       rows.in + first, rows.out + first, length, factor);
-  // The host never hears of a child that failed to launch, unless the parent
-  // tells it.
+  // The host never hears of a child that failed to launch, unless the parent tells it.
   if (cudaGetLastError() != cudaSuccess) assert(!"a child kernel was not launched");
 }
 

@@ -1,8 +1,7 @@
-// Lesson 19, second program: the same rod across machines, with one MPI process
-// for each GPU.
+// Lesson 19, second program: the same rod across machines, with one MPI process for each GPU.
 //
-//   nvcc -O3 -arch=native -ccbin mpicxx -DOMPI_SKIP_MPICXX
-//   lessons/19-multi-gpu/mpi_rod.cu mpirun -n 2 ./a.out
+//   nvcc -O3 -arch=native -ccbin mpicxx -DOMPI_SKIP_MPICXX lessons/19-multi-gpu/mpi_rod.cu
+//   mpirun -n 2 ./a.out
 //
 // MPI stops the whole job when one of its calls fails, so they need no CHECK.
 #include <mpi.h>
@@ -15,8 +14,7 @@ constexpr size_t kSimulatorSize = 10'007;
 constexpr int kSteps = 20;
 constexpr int kBlock = 256;
 
-// Every machine numbers its GPUs from 0, so choose by the rank within this
-// machine.
+// Every machine numbers its GPUs from 0, so choose by the rank within this machine.
 void choose_device() {
   MPI_Comm machine;
   int local_rank = 0, devices = 0;
@@ -27,9 +25,8 @@ void choose_device() {
   CHECK(cudaSetDevice(local_rank % devices));
 }
 
-// Sends one cell to rank `to`, and receives one from rank `from`. Doing both in
-// one call means that neighbours cannot deadlock. MPI_PROC_NULL sends nothing
-// and leaves `received` at 0.
+// Sends one cell to rank `to`, and receives one from rank `from`. Doing both in one call means that
+// neighbours cannot deadlock. MPI_PROC_NULL sends nothing and leaves `received` at 0.
 void pass_cell(const float* d_edge, int to, float* d_halo, int from) {
   float sent = 0, received = 0;
   CHECK(cudaMemcpy(&sent, d_edge, sizeof(float), cudaMemcpyDeviceToHost));

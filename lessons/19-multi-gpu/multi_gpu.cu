@@ -1,12 +1,11 @@
-// Lesson 19: one problem on several GPUs. mpi_rod.cu takes it on to several
-// machines.
+// Lesson 19: one problem on several GPUs. mpi_rod.cu takes it on to several machines.
 //
 //   nvcc -O3 -arch=native lessons/19-multi-gpu/multi_gpu.cu && ./a.out
 //
 //   one-device    the whole rod on one GPU
-//   through-host  a part on each GPU; the cells at the cuts travel by way of
-//   the CPU peer-copy     they are copied from GPU to GPU peer-access   nothing
-//   is copied: the kernel reads the other GPU's memory
+//   through-host  a part on each GPU; the cells at the cuts travel by way of the CPU
+//   peer-copy     they are copied from GPU to GPU
+//   peer-access   nothing is copied: the kernel reads the other GPU's memory
 //
 // With fewer GPUs than parts, the parts take turns on the GPUs that there are.
 #include <algorithm>
@@ -20,8 +19,7 @@ constexpr size_t kSimulatorSize = 10'007;
 constexpr int kSteps = 20;
 constexpr int kBlock = 256;
 
-// One GPU's share of the rod. Its memory is on whichever device is current when
-// it is made.
+// One GPU's share of the rod. Its memory is on whichever device is current when it is made.
 struct Part {
   Part(int device, size_t first, size_t n) : device(device), first(first), n(n), a(n), b(n) {}
 
@@ -80,8 +78,7 @@ void step_through_host(Rod& rod) {
   step_from_halos(rod);
 }
 
-// cudaMemcpyPeer comes after the earlier work of both GPUs, and before their
-// later work.
+// cudaMemcpyPeer comes after the earlier work of both GPUs, and before their later work.
 void step_with_peer_copies(Rod& rod) {
   for (size_t cut = 1; cut < rod.size(); ++cut) {
     const Part &before = rod[cut - 1], &after = rod[cut];
@@ -101,13 +98,11 @@ void step_with_peer_access(Rod& rod) {
     diffuse<<<blocks_for(part.n, kBlock), kBlock>>>(left, part.now, right, part.next, part.n);
     CHECK(cudaGetLastError());
   }
-  wait_for_all(rod);  // or a fast GPU would overwrite cells that its neighbour
-                      // has yet to read
+  wait_for_all(rod);  // or a fast GPU would overwrite cells that its neighbour has yet to read
   for (Part& part : rod) std::swap(part.now, part.next);
 }
 
-// Lets `device` reach the memory of `peer`, if the hardware can. It works in
-// one direction only.
+// Lets `device` reach the memory of `peer`, if the hardware can. It works in one direction only.
 bool allow_access(int device, int peer) {
   if (device == peer) return true;
   int possible = 0;
@@ -129,8 +124,7 @@ bool connect_neighbours(const Rod& rod) {
   return true;
 }
 
-// Hands out the input before each run, and gathers the parts for the check.
-// Neither is timed.
+// Hands out the input before each run, and gathers the parts for the check. Neither is timed.
 Expectation expect_rod(Rod& rod, const std::vector<float>& input,
                        const std::vector<float>& reference) {
   Expectation expectation;
@@ -139,6 +133,9 @@ Expectation expect_rod(Rod& rod, const std::vector<float>& input,
       CHECK(cudaSetDevice(part.device));
       CHECK(cudaMemcpy(part.now, &input[part.first], part.a.bytes(), cudaMemcpyHostToDevice));
       CHECK(cudaMemset(part.next, kPoison, part.a.bytes()));
+      // The halos at the cuts, but not those at the rod's two ends.
+      if (&part != &rod.front()) CHECK(cudaMemset(part.left, kPoison, sizeof(float)));
+      if (&part != &rod.back()) CHECK(cudaMemset(part.right, kPoison, sizeof(float)));
     }
     wait_for_all(rod);
   };
@@ -180,8 +177,7 @@ int main(int argc, char** argv) {
   Rod whole = split(n, 1, 1), rod = split(n, parts, devices);
   run("one-device", whole, step_from_halos);
   run("through-host", rod, step_through_host);
-  // Without peer access a peer copy still works: the driver sends it through
-  // the host.
+  // Without peer access a peer copy still works: the driver sends it through the host.
   const bool connected = connect_neighbours(rod);
   run("peer-copy", rod, step_with_peer_copies);
   if (connected) {

@@ -3,9 +3,8 @@
 #include "../../common/expect_product.cuh"
 #include "../../common/lesson.cuh"
 
-// cuBLAS reads column by column, so it sees each of our matrices transposed. We
-// ask it for C' = B' * A', which it stores column by column: that is C, row by
-// row. Nothing is moved.
+// cuBLAS reads column by column, so it sees each of our matrices transposed. We ask it for the
+// product B'A', which is C'. Stored column by column, that is C row by row. Nothing is moved.
 void multiply_row_major(const float* d_a, const float* d_b, float* d_c, int m, int n, int k) {
   const float alpha = 1, beta = 0;  // C = alpha * A * B + beta * C
   CHECK_CUBLAS(cublasSgemm(cublas_handle(), CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, &alpha,  //

@@ -1,5 +1,4 @@
-// Three layers of a neural network with cuDNN: a 3x3 convolution, ReLU, and 2x2
-// max pooling.
+// Three layers of a neural network with cuDNN: a 3x3 convolution, ReLU, and 2x2 max pooling.
 #include <cudnn.h>
 
 #include "../../common/lesson.cuh"
@@ -38,8 +37,7 @@ void for_each(Shape shape, Visit visit) {
   }
 }
 
-// Each filter covers 3x3 pixels of every channel. Pixels outside the image are
-// 0.
+// Each filter covers 3x3 pixels of every channel. Pixels outside the image are 0.
 std::vector<double> convolve_on_cpu(const std::vector<float>& images, Shape in,
                                     const std::vector<float>& filters) {
   std::vector<double> out;
@@ -88,8 +86,8 @@ void convolve(cudnnHandle_t cudnn, const Tensor& in, const float* d_filters, con
   CHECK_CUDNN(cudnnCreateFilterDescriptor(&filters));
   CHECK_CUDNN(cudnnSetFilter4dDescriptor(filters, CUDNN_DATA_FLOAT, CUDNN_TENSOR_NCHW, kFilters,
                                          kChannels, 3, 3));
-  // Padding, stride and dilation are all 1. What networks call convolution does
-  // not flip the filter, and so is cross-correlation to cuDNN.
+  // Padding, stride and dilation are all 1. What networks call convolution does not flip the
+  // filter, and so is cross-correlation to cuDNN.
   cudnnConvolutionDescriptor_t convolution;
   CHECK_CUDNN(cudnnCreateConvolutionDescriptor(&convolution));
   CHECK_CUDNN(cudnnSetConvolution2dDescriptor(convolution, 1, 1, 1, 1, 1, 1,
@@ -113,8 +111,7 @@ void activate(cudnnHandle_t cudnn, const Tensor& in, const Tensor& out) {
   CHECK_CUDNN(cudnnDestroyActivationDescriptor(relu));
 }
 
-// A 2x2 window, no padding, and a stride of 2. An odd last row or column is
-// dropped.
+// A 2x2 window, no padding, and a stride of 2. An odd last row or column is dropped.
 void pool(cudnnHandle_t cudnn, const Tensor& in, const Tensor& out) {
   cudnnPoolingDescriptor_t largest;
   CHECK_CUDNN(cudnnCreatePoolingDescriptor(&largest));
@@ -125,8 +122,7 @@ void pool(cudnnHandle_t cudnn, const Tensor& in, const Tensor& out) {
   CHECK_CUDNN(cudnnDestroyPoolingDescriptor(largest));
 }
 
-// The header is found when you compile and the library when you run, so the two
-// can differ.
+// The header is found when you compile and the library when you run, so the two can differ.
 std::string cudnn_versions() {
   int major = 0, minor = 0, patch = 0;
   CHECK_CUDNN(cudnnGetProperty(MAJOR_VERSION, &major));
@@ -135,12 +131,10 @@ std::string cudnn_versions() {
   const int built_for = static_cast<int>(cudnnGetCudartVersion());
   const bool match =
       major == CUDNN_MAJOR && minor >= CUDNN_MINOR && built_for / 1000 == CUDART_VERSION / 1000;
-  return formatted(
-      "cuDNN header %d.%d.%d; library %d.%d.%d, built for CUDA %s; toolkit %s: "
-      "%s.",
-      CUDNN_MAJOR, CUDNN_MINOR, CUDNN_PATCHLEVEL, major, minor, patch,
-      version_text(built_for).c_str(), version_text(CUDART_VERSION).c_str(),
-      match ? "they match" : "they do not match; see the lesson's page");
+  return formatted("cuDNN header %d.%d.%d; library %d.%d.%d, built for CUDA %s; toolkit %s: %s.",
+                   CUDNN_MAJOR, CUDNN_MINOR, CUDNN_PATCHLEVEL, major, minor, patch,
+                   version_text(built_for).c_str(), version_text(CUDART_VERSION).c_str(),
+                   match ? "they match" : "they do not match; see the lesson's page");
 }
 
 void run_cudnn(Lesson& lesson, int rows, int columns) {
@@ -153,8 +147,7 @@ void run_cudnn(Lesson& lesson, int rows, int columns) {
   Tensor images(in), convolved(full), activated(full), pooled(half);
   images.values.upload(h_images);
   const DeviceBuffer<float> d_filters(h_filters);
-  // An output sums 27 products, each at most 1. The later layers add no error
-  // of their own.
+  // An output sums 27 products, each at most 1. The later layers add no error of their own.
   const Tolerance rounding = absolute_error(kChannels * 9 * float_sum_bound(kChannels * 9));
 
   lesson.remark(cudnn_versions());

@@ -1,15 +1,13 @@
-// Lesson 20: let NVIDIA's libraries do the work. Thrust and CUB come with the
-// toolkit:
+// Lesson 20: let NVIDIA's libraries do the work. Thrust and CUB come with the toolkit:
 //
 //   nvcc -O3 -arch=native lessons/20-libraries/libraries.cu && ./a.out
 //
-// For the other two, add cublas_product.cu -lcublas and cudnn_layers.cu -lcudnn
-// to that line.
+// For the other two, add cublas_product.cu -lcublas and cudnn_layers.cu -lcudnn to that line.
 //
-//   thrust  sort, and a sum of squares, in the style of the C++ standard
-//   library cub     the same sort with our own scratch memory, and the sum
-//   inside our own kernel cublas  a product of row-major matrices, from a
-//   column-major library cudnn   convolution, activation and pooling
+//   thrust  sort, and a sum of squares, in the style of the C++ standard library
+//   cub     the same sort with our own scratch memory, and the sum inside our own kernel
+//   cublas  a product of row-major matrices, from a column-major library
+//   cudnn   convolution, activation and pooling
 #include <thrust/copy.h>
 #include <thrust/device_vector.h>
 #include <thrust/sort.h>
@@ -32,8 +30,7 @@ VENDOR void run_cudnn(Lesson& lesson, int rows, int columns);
 
 void sort_with_thrust(thrust::device_vector<int>& keys) { thrust::sort(keys.begin(), keys.end()); }
 
-// Called with no scratch memory, a CUB algorithm does nothing but say how much
-// it needs.
+// Called with no scratch memory, a CUB algorithm does nothing but say how much it needs.
 size_t sort_with_cub(void* d_scratch, size_t scratch_bytes, const int* d_in, int* d_out, int n) {
   CHECK(cub::DeviceRadixSort::SortKeys(d_scratch, scratch_bytes, d_in, d_out, n));
   return scratch_bytes;
@@ -51,8 +48,7 @@ Total sum_squares_with_thrust(const thrust::device_vector<int>& values) {
                                   cuda::std::plus<>());
 }
 
-// CUB also has parts for your own kernels. This one is lesson 11's block
-// reduction.
+// CUB also has parts for your own kernels. This one is lesson 11's block reduction.
 __global__ void sum_squares(const int* values, int n, Total* total) {
   using BlockReduce = cub::BlockReduce<Total, kBlock>;
   __shared__ BlockReduce::TempStorage scratch;
