@@ -65,7 +65,7 @@ T extreme(T a, T b) {
   using Bits = std::conditional_t<sizeof(T) == 4, u32, u64>;
   const Bits a_bits = std::bit_cast<Bits>(a), b_bits = std::bit_cast<Bits>(b);
   Bits chosen = (Greatest ? a > b : a < b) ? a_bits : b_bits;
-  chosen = b == b ? chosen : a_bits;
+  chosen = std::isnan(b) ? a_bits : chosen;
   chosen = a == b ? (Greatest ? a_bits & b_bits : a_bits | b_bits) : chosen;
   return gpu_nan(std::bit_cast<T>(chosen), b, a);
 }

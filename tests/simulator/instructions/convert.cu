@@ -1,0 +1,2 @@
+#define CASES "convert.cases"
+#include "exact.cuh"

@@ -1,0 +1,2 @@
+#define CASES "floating.cases"
+#include "exact.cuh"

@@ -1,0 +1,2 @@
+#define CASES "integer.cases"
+#include "exact.cuh"
