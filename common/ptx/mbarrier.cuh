@@ -45,19 +45,23 @@ __device__ inline void mbarrier_arrive_expect_bytes(Mbarrier* barrier, int bytes
       : "memory");
 }
 
-// Waits until phase number `phase` (0, 1, 2, ...) has ended. The hardware keeps only the lowest
-// bit, so a waiter may be at most one phase behind. Phase -1 counts as ended on a new barrier.
-__device__ inline void mbarrier_wait(Mbarrier* barrier, int phase) {
+// Whether phase number `phase` (0, 1, 2, ...) has ended. If not, the thread sleeps a while first.
+// The hardware keeps only the number's lowest bit, so a thread may be at most one phase behind.
+__device__ inline bool mbarrier_try_wait(Mbarrier* barrier, int phase) {
   uint32_t ended = 0;
-  while (!ended) {
-    asm volatile(
-        "{ .reg .pred p;\n"
-        "  mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;\n"
-        "  selp.u32 %0, 1, 0, p; }"
-        : "=r"(ended)
-        : "r"(shared_address(barrier)), "r"(phase & 1)
-        : "memory");
-  }
+  asm volatile(
+      "{ .reg .pred p;\n"
+      "  mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;\n"
+      "  selp.u32 %0, 1, 0, p; }"
+      : "=r"(ended)
+      : "r"(shared_address(barrier)), "r"(phase & 1)
+      : "memory");
+  return ended;
+}
+
+// Waits until that phase has ended. On a new barrier, phase -1 counts as ended.
+__device__ inline void mbarrier_wait(Mbarrier* barrier, int phase) {
+  while (!mbarrier_try_wait(barrier, phase)) continue;
 }
 
 }  // namespace ptx

@@ -21,9 +21,9 @@ __device__ inline uint64_t wgmma_descriptor(const half* first) {
   return start | kToNextBox << 16 | kToNextEightRows << 32 | kSwizzle128Bytes << 62;
 }
 
-#define PTX_4_SUMS(i) "+f"(sums[i]), "+f"(sums[i + 1]), "+f"(sums[i + 2]), "+f"(sums[i + 3])
-#define PTX_16_SUMS(i) PTX_4_SUMS(i), PTX_4_SUMS(i + 4), PTX_4_SUMS(i + 8), PTX_4_SUMS(i + 12)
-#define PTX_32_SUMS(i) PTX_16_SUMS(i), PTX_16_SUMS(i + 16)
+#define PTX_4_SUMS(i) "+f"(sums[i]), "+f"(sums[(i) + 1]), "+f"(sums[(i) + 2]), "+f"(sums[(i) + 3])
+#define PTX_16_SUMS(i) PTX_4_SUMS(i), PTX_4_SUMS((i) + 4), PTX_4_SUMS((i) + 8), PTX_4_SUMS((i) + 12)
+#define PTX_32_SUMS(i) PTX_16_SUMS(i), PTX_16_SUMS((i) + 16)
 
 // sums = A * B + (add ? sums : 0), where A is 64 x 16 and B is 16 x N, for N = 64, 128, 192, 256.
 // The 128 threads hold N / 2 sums each. Warp w has rows 16w to 16w + 15, laid out as N / 8 results

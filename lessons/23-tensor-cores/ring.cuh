@@ -1,0 +1,60 @@
+// A ring of stages in shared memory between one producer thread and some consumer warps.
+//
+// Both sides count their turns 0, 1, 2, ... Turn t uses stage t % kStages on lap t / kStages, and
+// each lap is one phase of that stage's two barriers.
+#pragma once
+
+#include "../../common/ptx/cluster.cuh"
+#include "../../common/ptx/mbarrier.cuh"
+
+template <typename Stage, int kStages, int kClusterBlocks = 1>
+struct Ring {
+  Stage stages[kStages];
+  ptx::Mbarrier full[kStages];   // Ends a phase when the stage's bytes have all arrived.
+  ptx::Mbarrier empty[kStages];  // Ends a phase when every consumer warp has released the stage.
+
+  // Every thread calls this first.
+  __device__ void open(int consumer_warps) {
+    if (threadIdx.x == 0) {
+      for (int i = 0; i < kStages; ++i) {
+        ptx::mbarrier_init(&full[i], 1);
+        ptx::mbarrier_init(&empty[i], consumer_warps * kClusterBlocks);
+      }
+      ptx::mbarrier_publish();
+    }
+    // Nobody uses a barrier before it exists.
+    kClusterBlocks == 1 ? __syncthreads() : ptx::cluster_sync();
+  }
+
+  // Producer: waits until the last lap's contents are used up, and announces the new ones.
+  __device__ Stage& claim(unsigned turn) {
+    ptx::mbarrier_wait(&empty[turn % kStages], turn / kStages - 1);
+    ptx::mbarrier_arrive_expect_bytes(loaded(turn), sizeof(Stage));
+    return stages[turn % kStages];
+  }
+
+  // Producer: the barrier that this turn's copies report to.
+  __device__ ptx::Mbarrier* loaded(unsigned turn) { return &full[turn % kStages]; }
+
+  // Consumer: waits until the copies have arrived.
+  __device__ const Stage& receive(unsigned turn) {
+    ptx::mbarrier_wait(loaded(turn), turn / kStages);
+    return stages[turn % kStages];
+  }
+
+  // Consumer: this warp is done with the stage. In a cluster every block's producer writes to our
+  // stage, so all of them are told.
+  __device__ void release(unsigned turn) {
+    const int lane = threadIdx.x % 32;
+    if (kClusterBlocks == 1) {
+      if (lane == 0) ptx::mbarrier_arrive(&empty[turn % kStages]);
+    } else {
+      if (lane < kClusterBlocks) ptx::mbarrier_arrive_in_block(&empty[turn % kStages], lane);
+    }
+  }
+
+  // Every thread calls this last: a block must outlive its neighbours' use of its barriers.
+  __device__ void close() {
+    if (kClusterBlocks > 1) ptx::cluster_sync();
+  }
+};

@@ -1,0 +1,54 @@
+// Variant "specialized" (sm_90a): give the warps different jobs. One thread keeps a ring of stages
+// filled, and two warpgroups do nothing but multiply. The loop has no __syncthreads().
+#pragma once
+
+#include "ring.cuh"
+#include "tma_tiles.cuh"
+
+namespace specialized {
+
+inline constexpr int kRows = 128;
+inline constexpr int kCols = 256;
+inline constexpr int kConsumerWarps = kRows / 16;
+inline constexpr int kThreads = 32 * (kConsumerWarps + 1);
+using TileRing = Ring<Tiles<kRows, kCols>, 4>;
+
+static __global__ void __launch_bounds__(kThreads)
+    matmul_specialized(const __grid_constant__ OperandMaps maps, FloatMatrix c, int steps) {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  TileRing& ring = dynamic_shared<TileRing>();
+  const int tile_row = blockIdx.y * kRows;
+  const int tile_col = blockIdx.x * kCols;
+  const int warp = warp_in_block();
+  ring.open(kConsumerWarps);
+
+  if (warp < kConsumerWarps) {
+    float sums[kCols / 2];
+    for (int step = 0; step < steps; ++step) {
+      const auto& tiles = ring.receive(step);
+      ptx::wgmma_begin();
+      start_product(sums, tiles.a, tiles.b, warp / 4, step > 0);
+      ptx::wgmma_commit();
+      ptx::wgmma_wait<1>();  // This step's product keeps running; the last step's has finished.
+      if (step > 0) ring.release(step - 1);
+    }
+    ptx::wgmma_wait<0>();
+    ptx::wgmma_results(sums);
+    store_sums(c, tile_row + 16 * warp, tile_col, sums);
+  } else if (threadIdx.x % 32 == 0) {
+    for (int step = 0; step < steps; ++step) {
+      start_loads(ring.claim(step), maps, tile_row, tile_col, step, ring.loaded(step));
+    }
+  }
+#endif
+}
+
+inline void multiply(HalfMatrix a, HalfMatrix b, FloatMatrix c) {
+  align_rows(a, b);
+  allow_shared_bytes(matmul_specialized, sizeof(TileRing));
+  const dim3 grid(ceil_div(c.cols, kCols), ceil_div(c.rows, kRows));
+  matmul_specialized<<<grid, kThreads, sizeof(TileRing)>>>(make_operand_maps(a, b, kRows), c,
+                                                           ceil_div(a.cols, kBox));
+}
+
+}  // namespace specialized
