@@ -1,0 +1,104 @@
+// Variant "wgmma" (sm_90a): all three products in lesson 23's persistent kernel. A stage holds the
+// high and the low tiles, and each high tile is loaded once and used twice.
+#pragma once
+
+#include "../23-tensor-cores/outbox.cuh"
+#include "../23-tensor-cores/ring.cuh"
+#include "../23-tensor-cores/tile_walk.cuh"
+#include "../23-tensor-cores/tma_tiles.cuh"
+#include "repair.cuh"
+
+namespace fused_wgmma {
+
+// A consumer thread keeps three sets of sums, and 3 x 64 registers is all that it has room for.
+inline constexpr int kTile = 128;
+inline constexpr int kSums = kTile / 2;
+inline constexpr int kConsumerWarps = kTile / 16;
+inline constexpr int kThreads = 3 * kWarpgroupThreads;
+inline constexpr int kClusterBlocks = 2;
+using Walk = TileWalk<kTile, kTile, kClusterBlocks>;
+
+struct Stage {
+  Tiles<kTile, kTile> high;
+  Tiles<kTile, kTile> low;
+};
+
+struct Shared {
+  Outbox outboxes[kConsumerWarps];
+  Ring<Stage, 3, kClusterBlocks> ring;
+};
+
+static __global__ void __launch_bounds__(kThreads, 1) CLUSTER_OF(kClusterBlocks)
+    matmul_fused_wgmma(const __grid_constant__ OperandMaps high_maps,
+                       const __grid_constant__ OperandMaps low_maps,
+                       const __grid_constant__ Output c, Walk walk, int steps, Lines lines,
+                       Patches patches) {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  auto& [outboxes, ring] = dynamic_shared<Shared>();
+  const int warp = warp_in_block();
+  ring.open(kConsumerWarps);
+
+  unsigned turn = 0;
+  if (warp < kConsumerWarps) {
+    ptx::grow_registers_to<232>();
+    for (int stop = walk.first(); stop < walk.stops(); stop += walk.stride()) {
+      float total[kSums] = {};  // Added up by the CUDA cores, which round to nearest.
+      float leading[kSums];     // One step of high * high.
+      float cross[kSums];       // All steps of high * low + low * high.
+      for (int step = 0; step < steps; ++step, ++turn) {
+        const auto& [high, low] = ring.receive(turn);
+        ptx::wgmma_begin();
+        start_product(leading, high.a, high.b, warp / 4, false);
+        ptx::wgmma_commit();
+        start_product(cross, high.a, low.b, warp / 4, step > 0);
+        start_product(cross, low.a, high.b, warp / 4, true);
+        ptx::wgmma_commit();
+
+        ptx::wgmma_wait<1>();  // The additions below hide behind the cross products.
+        ptx::wgmma_results(leading);
+#pragma unroll
+        for (int i = 0; i < kSums; ++i) total[i] += leading[i];
+        ptx::wgmma_results(total);
+        ptx::wgmma_wait<0>();
+        ring.release(turn);
+      }
+      ptx::wgmma_results(cross);
+#pragma unroll
+      for (int i = 0; i < kSums; ++i) total[i] += cross[i] / kLowScale;
+
+      const Corner tile = walk.corner(stop);
+      unscale_and_check(total, tile.row + 16 * warp, tile.col, c.matrix, lines, patches);
+      outboxes[warp].send<kTile>(c, tile.row + 16 * warp, tile.col, total);
+    }
+    outboxes[warp].drain();
+  } else {
+    ptx::shrink_registers_to<40>();
+    if (threadIdx.x % kWarpgroupThreads == 0) {
+      for (int stop = walk.first(); stop < walk.stops(); stop += walk.stride()) {
+        const Corner tile = walk.corner(stop);
+        for (int step = 0; step < steps; ++step, ++turn) {
+          auto& [high, low] = ring.claim(turn);
+          start_loads<kClusterBlocks>(high, high_maps, tile.row, tile.col, step, ring.loaded(turn));
+          start_loads<kClusterBlocks>(low, low_maps, tile.row, tile.col, step, ring.loaded(turn));
+        }
+      }
+    }
+  }
+  ring.close();
+#endif
+}
+
+inline void product(const SplitOperands& operands, FloatMatrix c, Lines lines, Patches patches) {
+  const auto& [a, b] = operands;
+  const Walk walk(c.rows, c.cols);
+  allow_shared_bytes(matmul_fused_wgmma, sizeof(Shared));
+  matmul_fused_wgmma<<<walk.blocks(), kThreads, sizeof(Shared)>>>(
+      make_operand_maps(a.high, b.high, kTile), make_operand_maps(a.low, b.low, kTile),
+      make_output(c), walk, ceil_div(a.high.cols, kBox), lines, patches);
+}
+
+inline void multiply(FloatMatrix a, FloatMatrix b, FloatMatrix c) {
+  scale_multiply_repair(a, b, c, product);
+}
+
+}  // namespace fused_wgmma

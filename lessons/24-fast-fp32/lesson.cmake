@@ -1,0 +1,1 @@
+add_lesson(HOPPER VENDOR_LIBRARIES CUDA::cublas)
