@@ -5,7 +5,7 @@
 
 namespace tuned {
 
-constexpr int kTileRows = 64, kTileCols = 64;
+constexpr int kTileRows = 64, kTileCols = 128;
 constexpr int kWarps = 8;
 constexpr int kSector = 8;  // floats in the 32 bytes that memory moves as one
 
@@ -22,15 +22,23 @@ __global__ void __launch_bounds__(32 * kWarps)
   const int top = blockIdx.x % tiles_down * kTileRows - kExtra;
   const int left = blockIdx.x / tiles_down * kTileCols;
 
-  // With fixed counts the loops unroll, and a thread starts all its loads before it waits for any.
+  // Into registers first, so that a thread starts all its loads before it waits for any.
+  constexpr int kDown = (kExtra + kTileRows) / kWarps, kAcross = kTileCols / 32;
+  float values[kDown][kAcross];
 #pragma unroll
-  for (int i = 0; i < kExtra + kTileRows; i += kWarps) {
+  for (int i = 0; i < kDown; ++i) {
 #pragma unroll
-    for (int j = 0; j < kTileCols; j += 32) {
-      const int y = i + threadIdx.y, x = j + threadIdx.x;
-      const int row = top + y, col = left + x;
-      tile[y][x] = row >= 0 && row < rows && col < cols ? in[size_t(row) * cols + col] : 0;
+    for (int j = 0; j < kAcross; ++j) {
+      const int row = top + i * kWarps + threadIdx.y, col = left + j * 32 + threadIdx.x;
+      const size_t index = size_t(row) * cols + col;
+      values[i][j] = row >= 0 && row < rows && col < cols ? in[index] : 0;
     }
+  }
+#pragma unroll
+  for (int i = 0; i < kDown; ++i) {
+#pragma unroll
+    for (int j = 0; j < kAcross; ++j)
+      tile[i * kWarps + threadIdx.y][j * 32 + threadIdx.x] = values[i][j];
   }
   __syncthreads();  // each thread is about to read what other threads wrote
 

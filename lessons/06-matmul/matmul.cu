@@ -130,7 +130,7 @@ int main(int argc, char** argv) {
   run_plan("tuned", sgemm::choose_plan(m, n, k));
   if (sweep_parts > 0) {
     for (const sgemm::TileChoice& tile : sgemm::kTileChoices) {
-      run_plan(formatted("tuned/%dx%d", tile.rows, tile.cols),
+      run_plan(formatted("tuned/%dx%dx%d", tile.rows, tile.cols, tile.depth),
                sgemm::tiled_plan(m, n, k, tile, sweep_parts));
     }
   }

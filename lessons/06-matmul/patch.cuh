@@ -68,8 +68,9 @@ struct Patch {
 #pragma unroll
     for (int i = 0; i < Tile::kPatchRows; ++i) {
 #pragma unroll
-      for (int j = 0; j < Tile::kPatchCols; ++j)
+      for (int j = 0; j < Tile::kPatchCols; ++j) {
         rows[lane_row * kPitch + col_of(lane_col, j)] = sums[i][j];
+      }
       __syncwarp();  // every lane's row i is there
 #pragma unroll
       for (int j = 0; j < Tile::kPatchCols; ++j) {

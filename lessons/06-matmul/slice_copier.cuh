@@ -1,4 +1,4 @@
-// Brings slices of A and B into shared memory for step 6, with next to no bounds tests.
+// Brings slices of A and B into shared memory for step 6, with no bounds test in the main loop.
 #pragma once
 
 #include <cuda_pipeline_primitives.h>
@@ -10,17 +10,18 @@ namespace sgemm {
 template <class Tile, int kWidth>
 class SliceCopier {
  public:
-  // A row beyond A's edge is replaced by the last real one, and a column beyond B's is not copied
-  // at all. The sums that this spoils lie outside C, and are never stored.
+  // Beyond an edge we read A's last row, or B's first columns, over again. The sums that this
+  // spoils lie outside C, and are never stored. (B's last column would be right too, but slow: many
+  // lanes would copy from one address.)
   __device__ SliceCopier(const float* a, const float* b, int m, int n, int k, int tile_row,
                          int tile_col, int first_p)
-      : n_(n), b_inside_(tile_col + b_col_ < n) {
+      : n_(n) {
 #pragma unroll
     for (int i = 0; i < kRowsPerThread; ++i) {
       const int row = min(tile_row + a_row_ + i * kARowStep, m - 1);
       a_next_[i] = a + ptrdiff_t{row} * k + first_p + a_p_;
     }
-    b_next_ = b + ptrdiff_t{first_p + b_p_} * n + tile_col + b_col_;
+    b_next_ = b + ptrdiff_t{first_p + b_p_} * n + (tile_col + b_col_) % n;
   }
 
   // Starts to copy the next slice, and returns without waiting for it. The slice's first `zeros`
@@ -35,7 +36,6 @@ class SliceCopier {
       }
       a_next_[i] += Tile::kDepth;
     }
-    if (!b_inside_) return;
 #pragma unroll
     for (int p = 0; p < Tile::kDepth; p += kBRowStep) {
       copy<kWidth>(&slice.b[b_p_ + p][b_col_], b_next_, zeros > 0 && b_p_ + p < zeros);
@@ -66,7 +66,6 @@ class SliceCopier {
   const int a_row_ = threadIdx.x / 8, a_p_ = threadIdx.x % 8;
   const int b_p_ = threadIdx.x / kThreadsPerBRow, b_col_ = threadIdx.x % kThreadsPerBRow * kWidth;
   const int n_;
-  const bool b_inside_;
   const float* a_next_[kRowsPerThread];
   const float* b_next_;
 };

@@ -7,8 +7,7 @@
 namespace sgemm {
 
 constexpr unsigned kThinBlock = 256;
-// How many terms a thread asks memory for before it waits for the first, in each kernel.
-constexpr int kBatch = 8, kPartsBatch = 16;
+constexpr int kBatch = 16;  // terms that a thread asks memory for before it waits for the first
 
 // Adds up `value` over each group of lanes. Lesson 11 explains the shuffle.
 __device__ inline float sum_over_group(float value, unsigned lanes) {
@@ -30,14 +29,21 @@ static __global__ void __launch_bounds__(kThinBlock, 4)
   const int first_p = blockIdx.y * part_depth, end_p = min(first_p + part_depth, k);
   float sum = 0;
   if (row < m) {
-    const int terms = (end_p - first_p - lane + lanes - 1) / lanes;
+    int terms = (end_p - first_p - lane + lanes - 1) / lanes;
     const float* a_next = a + row * k + first_p + lane;
     const float* b_next = b + size_t(first_p + lane) * n + col;
-#pragma unroll kBatch
-    for (int term = 0; term < terms; ++term) {
-      sum += *a_next * *b_next;
-      a_next += lanes;
-      b_next += size_t{lanes} * n;
+#pragma unroll
+    for (int batch = kBatch; batch > 0; batch /= 2) {  // whole batches, then 8, 4, 2 and 1 terms
+#pragma unroll 1
+      for (; terms >= batch; terms -= batch) {
+#pragma unroll
+        for (int j = 0; j < kBatch; ++j) {
+          if (j >= batch) continue;  // as the loop's bound, this would not be fully unrolled
+          sum += *a_next * *b_next;
+          a_next += lanes;
+          b_next += size_t{lanes} * n;
+        }
+      }
     }
   }
   sum = sum_over_group(sum, lanes);
@@ -50,9 +56,9 @@ static __global__ void add_parts(const float* partial, float* c, size_t size, in
   const size_t i = size_t{blockIdx.x} * (kThinBlock / lanes) + threadIdx.x / lanes;
   const int lane = threadIdx.x % lanes;
   float sum = 0;
-  for (int batch = lane; i < size && batch < parts; batch += kPartsBatch * lanes) {
+  for (int batch = lane; i < size && batch < parts; batch += kBatch * lanes) {
 #pragma unroll
-    for (int j = 0; j < kPartsBatch; ++j) {
+    for (int j = 0; j < kBatch; ++j) {
       const int part = batch + j * lanes;
       sum += part < parts ? partial[part * size + i] : 0;
     }

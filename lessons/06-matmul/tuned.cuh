@@ -13,8 +13,8 @@ constexpr int kMostParts = 1024;
 
 struct TileChoice {
   int rows, cols, depth, blocks_per_sm;
-  // The time that an SM of an H100 spends on one block for one value of p, when 4 divides n and
-  // when it does not. Another GPU has other times, but much the same ratios between them.
+  // Roughly the time that an SM of an H200 spends on one block for one value of p, when 4 divides n
+  // and when it does not.
   double aligned_ns, unaligned_ns;
   void (*launch)(const float* a, const float* b, float* c, int m, int n, int k, int part_depth);
 };
@@ -27,13 +27,15 @@ constexpr TileChoice timed(double aligned_ns, double unaligned_ns) {
 
 // Rows, columns, depth; the patch's rows and columns; blocks on an SM.
 inline const TileChoice kTileChoices[] = {
-    timed<TileShape<128, 128, 16, 8, 8, 2>>(80.2, 89.5),
-    timed<WideTile>(38.2, 45.6),
-    timed<TileShape<64, 64, 16, 4, 8, 4>>(20.4, 25.4),
-    timed<TileShape<32, 64, 32, 4, 4, 4>>(11.6, 16.3),
-    timed<TileShape<64, 32, 32, 4, 4, 4>>(13, 17),
-    timed<TileShape<16, 128, 32, 4, 4, 3>>(12.2, 21.2),
-    timed<TileShape<128, 16, 32, 4, 4, 3>>(18.4, 23.5),
+    timed<WideTile>(40.2, 43.5),
+    timed<TileShape<128, 64, 16, 8, 8, 4>>(42.6, 45.1),
+    timed<TileShape<64, 64, 16, 4, 8, 5>>(21.9, 23.1),
+    timed<TileShape<32, 128, 8, 4, 8, 5>>(24.0, 26.0),
+    timed<TileShape<32, 64, 32, 4, 4, 5>>(12.5, 13.7),
+    timed<TileShape<64, 32, 32, 4, 4, 5>>(13.7, 14.6),
+    timed<TileShape<16, 128, 32, 4, 4, 3>>(13.0, 16.9),
+    timed<TileShape<16, 128, 8, 4, 4, 8>>(15.0, 19.0),
+    timed<TileShape<128, 16, 32, 4, 4, 3>>(20.6, 23.5),
 };
 
 // How to compute one shape of product.
@@ -56,7 +58,7 @@ inline void split_k(Plan& plan, size_t most_parts, int multiple_of) {
 
 // The product is done when the busiest SM is.
 inline double estimate_us(const Plan& plan, int sms) {
-  constexpr double kLaunchUs = 4, kPartialSumNs = 0.001, kWaitNs = 7, kStartAndStoreSteps = 14;
+  constexpr double kLaunchUs = 4, kSecondLaunchUs = 3, kWaitNs = 6, kStartAndStoreSteps = 12;
   const TileChoice& tile = *plan.tile;
   const size_t tiles = size_t{blocks_for(plan.m, tile.rows)} * blocks_for(plan.n, tile.cols);
   double blocks = blocks_for(tiles * plan.parts, sms);
@@ -67,7 +69,9 @@ inline double estimate_us(const Plan& plan, int sms) {
   const int steps = tile.depth * blocks_for(std::min(plan.part_depth, plan.k), tile.depth);
   const double step_ns = blocks * (plan.n % 4 == 0 ? tile.aligned_ns : tile.unaligned_ns) + kWaitNs;
   const double tiles_us = kLaunchUs + (steps + kStartAndStoreSteps) * step_ns / 1000;
-  const double adding_us = kLaunchUs + plan.scratch_size * kPartialSumNs / 1000;
+  // Partial sums cost more once they no longer fit in the L2 cache.
+  const double partial_sum_ns = plan.scratch_size < 6'000'000 ? 0.0012 : 0.003;
+  const double adding_us = kSecondLaunchUs + plan.scratch_size * partial_sum_ns / 1000;
   return plan.parts > 1 ? tiles_us + adding_us : tiles_us;
 }
 
@@ -81,21 +85,29 @@ inline Plan tiled_plan(int m, int n, int k, const TileChoice& tile, int most_par
 inline Plan thin_plan(int m, int n, int k, int sms) {
   constexpr double kLaunchUs = 4, kBytesPerUs = 2.5e6;
   Plan plan = {m, n, k};
-  while (n < 32 && plan.lanes < 32 && 2 * plan.lanes * kBatch <= unsigned(k)) plan.lanes *= 2;
+  // Lanes that share an element read down a column of B. Unless B is narrow or small, that is worth
+  // doing only as far as it takes to fill a block.
+  const bool share_freely = n <= 12 || (k <= 512 && size_t(n) * k <= 600'000);
+  while (plan.lanes < 32 && plan.lanes * kBatch <= unsigned(k) &&
+         (share_freely || 2 * plan.lanes * size_t(m) * n <= kThinBlock)) {
+    plan.lanes *= 2;
+  }
   const size_t threads = size_t(m) * n * plan.lanes;
   const size_t parts = std::clamp<size_t>(1024 * sms / threads, 1, kMostParts);
   const int batch_depth = kBatch * plan.lanes;
-  split_k(plan, k > 8 * batch_depth ? parts : 1, batch_depth);
+  split_k(plan, k > 4 * batch_depth ? parts : 1, batch_depth);
   plan.estimated_us =
       kLaunchUs + sizeof(float) * (1.0 * m * k + 1.0 * k * n + 1.0 * m * n) / kBytesPerUs;
   return plan;
 }
 
 inline Plan choose_plan(int m, int n, int k) {
-  const int sms = sm_count(), narrow_side = std::min(m, n);
+  const int sms = sm_count();
   const size_t size = size_t(m) * n;
-  if (narrow_side <= 2 || size <= 64 || (narrow_side <= 8 && k <= 8))
-    return thin_plan(m, n, k, sms);
+  // A vector, a handful of elements, or a narrow strip with a short k. The limits are measured.
+  const bool little_reuse =
+      m == 1 || n <= 2 || size <= 64 || (n <= 12 && k <= 64 / n) || (m <= 3 && k <= 8);
+  if (little_reuse) return thin_plan(m, n, k, sms);
 
   constexpr size_t kMostScratch = 1 << 25;  // 128 MiB
   Plan best = {m, n, k};
@@ -125,7 +137,7 @@ inline void multiply(const Plan& plan, const float* a, const float* b, float* c,
 
   // Many parts of a small C would leave a few threads with long sums, so let lanes share them.
   int lanes = 1;
-  while (lanes < 32 && lanes * kPartsBatch < plan.parts && size * lanes < 1 << 15) lanes *= 2;
+  while (lanes < 32 && lanes * kBatch < plan.parts && size * lanes < 1 << 15) lanes *= 2;
   add_parts<<<blocks_for(size * lanes, kThinBlock), kThinBlock>>>(scratch, c, size, plan.parts,
                                                                   lanes);
 }
