@@ -221,7 +221,8 @@ class Lesson {
     for (const Option& option : line_.options) {
       std::string value = option.text ? *option.text : "";
       if (option.size) value = formatted("%zu", *option.size);
-      if (option.integer && *option.integer >= option.least) value = formatted("%d", *option.integer);
+      if (option.integer && *option.integer >= option.least)
+        value = formatted("%d", *option.integer);
       if (value.empty()) continue;
       printf("%s%s %s", separator, option.flag + strlen("--"), value.c_str());
       separator = ", ";
