@@ -196,8 +196,10 @@ std::string access_summary(const AccessSample& access) {
   const char* touch = access.touch == Touch::Read    ? "Read"
                       : access.touch == Touch::Write ? "Write"
                                                      : "Atomic update";
+  // An array without a name comes with a description in brackets, which adds nothing here.
+  const bool is_named = !access.array.empty() && !access.array.starts_with("(");
   return text(touch, " of ", access.shared ? "shared" : "global", " memory",
-              access.array.empty() ? "" : " (" + access.array + ")", ": ",
+              is_named ? " (" + access.array + ")" : "", ": ",
               counted(lanes_in(access.lanes).size(), "lane"), " of ", counted(access.bytes, "byte"),
               ", ", counted(access.cost, access.shared ? "wavefront" : "sector"));
 }
