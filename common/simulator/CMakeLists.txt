@@ -16,14 +16,14 @@ target_compile_features(cudasim_options INTERFACE cxx_std_20)
 target_include_directories(cudasim_options INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(cudasim_options SYSTEM
   INTERFACE "${GENERATED_DIR}" ${CUDAToolkit_INCLUDE_DIRS})
-target_compile_definitions(cudasim_options INTERFACE CUDASIM_TOOLKIT_INCLUDE="${CUDA_INCLUDE_DIR}")
 # Registers are raw bytes, read as whatever type an instruction names; and the host compiler must
 # round exactly where the PTX does.
 target_compile_options(cudasim_options INTERFACE
   -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math -Wno-psabi
   $<$<BOOL:${CUDASIM_AVX2}>:-march=x86-64-v3>)
 
-# Students build this on first use, so only the parts that run kernels are fully optimised.
+# Students build this on first use. So each part is compiled as one file, which reads the standard
+# headers once, and only the parts that run kernels are fully optimised.
 set(cudasim_objects "")
 function(add_simulator_part name optimisation)
   list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
@@ -31,21 +31,24 @@ function(add_simulator_part name optimisation)
   add_library(${name} OBJECT ${sources})
   target_link_libraries(${name} PUBLIC cudasim_options)
   target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:${optimisation}>)
-  set_target_properties(${name} PROPERTIES
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   set(cudasim_objects ${cudasim_objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
 endfunction()
 
-add_simulator_part(cudasim_front -O1 base ptx program)
+add_simulator_part(cudasim_instructions -O3 instructions)
+add_simulator_part(cudasim_arithmetic -O3 instructions/arithmetic)
+add_simulator_part(cudasim_matrix -O3 instructions/matrix)
 add_simulator_part(cudasim_machine -O3 machine memory checks)
-add_simulator_part(cudasim_instructions -O3 instructions instructions/arithmetic instructions/matrix)
+add_simulator_part(cudasim_front -O1 base ptx program)
 add_library(cudasim_core STATIC ${cudasim_objects})
 target_link_libraries(cudasim_core PUBLIC cudasim_options Threads::Threads)
 set_target_properties(cudasim_core PROPERTIES EXCLUDE_FROM_ALL ON)
 
 add_simulator_part(cudasim_runtime -O0 runtime report)
-set_target_properties(cudasim_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(runtime/unsupported_calls.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+set_source_files_properties(runtime/unsupported_calls.cpp instructions/arithmetic/integer.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(cudasim SHARED ${cudasim_objects})
 target_link_libraries(cudasim PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -27,9 +27,27 @@ inline void copy_lanes(T* to, const T* from) {
   }
 }
 
+// Compilers find no quick way to do these two from portable code.
 inline bool any(const Vector& bits) {
-  const auto words = std::bit_cast<std::array<u64, 4>>(bits);
-  return (words[0] | words[1] | words[2] | words[3]) != 0;
+#ifdef __AVX2__
+  using Words [[gnu::vector_size(sizeof(Vector))]] = long long;
+  return __builtin_ia32_ptestz256(Words(bits), Words(bits)) == 0;
+#else
+  u32 together = 0;
+  for (unsigned lane = 0; lane < kVectorLanes; ++lane) together |= bits[lane];
+  return together != 0;
+#endif
+}
+
+inline LaneMask sign_bits(const Vector& values) {
+#ifdef __AVX2__
+  using Floats [[gnu::vector_size(sizeof(Vector))]] = float;
+  return static_cast<LaneMask>(__builtin_ia32_movmskps256(Floats(values)));
+#else
+  LaneMask signs = 0;
+  for (unsigned lane = 0; lane < kVectorLanes; ++lane) signs |= values[lane] >> 31 << lane;
+  return signs;
+#endif
 }
 
 }  // namespace cudasim

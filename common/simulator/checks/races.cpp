@@ -54,16 +54,13 @@ void remember(const Accessor& accessor, Cell& cell, const Record& now) {
       return;
     }
   }
-  Record& oldest = cell.others[0];
+  Record& oldest = cell.others[is_atomic(now) ? 1 : 0];
+  Record& latest = cell.others[2];
   const auto superseded = [&](const Record& kept) {
-    return kept.lanes == 0 || unordered_lanes(accessor.warp, accessor.lane, kept.moment()) == 0;
+    return kept.lanes == 0 || (kept.writes <= now.writes && kept.strength >= now.strength &&
+                               unordered_lanes(accessor.warp, accessor.lane, kept.moment()) == 0);
   };
-  if (oldest.lanes == 0 || (oldest.writes <= now.writes && superseded(oldest))) {
-    oldest = now;
-  } else {
-    if (superseded(oldest)) oldest = cell.others[1];
-    cell.others[1] = now;
-  }
+  (superseded(oldest) ? oldest : latest) = now;
 }
 
 // Calls visit(cell, key, first, count) for each word, with the part of the access that is in it.

@@ -28,8 +28,9 @@ struct Record {
 
 // The history of one word.
 struct Cell {
-  Record write;                  // the last that was not atomic
-  std::array<Record, 2> others;  // reads and atomics since: the oldest that matters, and the latest
+  Record write;  // the last that was not atomic
+  // Since then: the oldest read that matters, the oldest atomic, and the latest of either.
+  std::array<Record, 3> others;
 };
 
 struct ForeseenWrite {

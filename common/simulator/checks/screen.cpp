@@ -17,19 +17,27 @@ constexpr auto kAtomic = static_cast<unsigned>(Touch::Atomic);
   throw Retry{.rigor = space == Space::Shared ? Rigor::ExactShared : Rigor::Exact};
 }
 
-// These work on one tag, or on a vector of them; a vector's comparisons give all ones for true.
+// These work on one tag, or on a vector of them. Truth is all ones, as a vector comparison gives
+// it.
+using TagVector [[gnu::vector_size(sizeof(Vector))]] = s32;
+inline u32 truth(bool holds) { return holds ? ~u32{0} : 0; }
+inline Vector truth(const TagVector& holds) { return Vector(holds); }
+
 template <class Tag>
 inline auto unordered(const Tag& old, const Tag& mine, const Stamps& stamps, Space space) {
-  const auto recent = (old >= stamps.epoch) & (old != mine);
-  return space == Space::Shared ? recent : recent | ((old < stamps.first) & (old != 0));
+  const auto recent = truth(old > stamps.epoch - 1) & ~truth(old == mine);
+  return space == Space::Shared ? recent : recent | (truth(old < stamps.first) & ~truth(old == 0));
 }
 
 template <class Tag>
 inline Tag merged(const Tag& old, const Tag& mine, const Stamps& stamps, Space space) {
   const s32 several = stamps.epoch + stamps.threads;
-  const Tag others =
-      ((old >= stamps.epoch) & (old <= several)) != 0 ? Tag{} + several : Tag{} + kSeveralBlocks;
-  return unordered(old, mine, stamps, space) != 0 ? others : mine;
+  // kSeveralBlocks has every bit of any other tag.
+  Tag others = Tag{} + several;
+  if (space == Space::Global)
+    others |= Tag(truth(old < stamps.epoch) | truth(old > several)) & kSeveralBlocks;
+  const auto joins = Tag(unordered(old, mine, stamps, space));
+  return (others & joins) | (mine & ~joins);
 }
 
 struct Verdict {
@@ -65,8 +73,7 @@ void tag_range(const Tagging& job, u64 offset, u64 bytes, unsigned shift, u32 th
   }
 }
 
-[[gnu::noinline]] Verdict tag_lanes(const Tagging& job, const Warp& warp, const Shape& shape,
-                                    u64 offset) {
+[[gnu::noinline]] Verdict tag_lanes(Tagging job, const Warp& warp, const Shape& shape, u64 offset) {
   Verdict verdict;
   for (const unsigned lane : EachLane{shape.lanes}) {
     tag_range(job, offset + shape.offsets[lane], shape.bytes, warp.worker->word_shift,
@@ -77,36 +84,54 @@ void tag_range(const Tagging& job, u64 offset, u64 bytes, unsigned shift, u32 th
 
 // As tag_lanes, eight words at a time where each lane has one and they lie in runs.
 [[gnu::always_inline]] inline Verdict tag_request(const Tagging& job, const Warp& warp,
-                                                  const Shape& shape, u64 offset) {
-  using Tag [[gnu::vector_size(sizeof(Vector))]] = s32;
+                                                  const Shape& shape, u64 offset,
+                                                  bool counts_unwritten) {
   const unsigned shift = warp.worker->word_shift;
   if (shape.bytes != 1U << shift || shape.layout > Shape::Layout::Runs) [[unlikely]] {
     return tag_lanes(job, warp, shape, offset);
   }
-  const Tags tags = job.tags;
   const Stamps stamps = job.stamps;
-  Tag mine = Tag{0, 1, 2, 3, 4, 5, 6, 7} + (stamps.epoch + static_cast<s32>(warp.thread(0)));
-  Tag clashes{}, blanks{};
+  const TagVector first =
+      TagVector{0, 1, 2, 3, 4, 5, 6, 7} + (stamps.epoch + static_cast<s32>(warp.thread(0)));
+  const auto for_each_run = [&](s32* tags, auto visit) {
 #pragma GCC unroll 4
-  for (unsigned lane = 0; lane < kWarpSize; lane += kVectorLanes, mine += kVectorLanes) {
-    const u64 word = (offset + shape.offsets[lane]) >> shift;
-    const auto read = [&](unsigned kind) { return Tag(load_vector(tags[kind] + word)); };
-    const bool has_writes = job.touch == Touch::Write || tags[kWrite] != nullptr;
-    const Tag writer = has_writes ? read(kWrite) : Tag{};
-    clashes |= unordered(writer, mine, stamps, job.space);
-    blanks -= writer == 0;
-    if (tags[kAtomic] != nullptr) clashes |= unordered(read(kAtomic), mine, stamps, job.space);
-    if (job.touch == Touch::Write) {
-      if (tags[kRead] != nullptr) clashes |= unordered(read(kRead), mine, stamps, job.space);
-      store_vector(tags[kWrite] + word, Vector(mine));
-    } else if (job.leaves_tags) {
-      store_vector(tags[kRead] + word, Vector(merged(read(kRead), mine, stamps, job.space)));
+    for (s32 lane = 0; lane < static_cast<s32>(kWarpSize); lane += kVectorLanes) {
+      s32* const run = tags + ((offset + shape.offsets[lane]) >> shift);
+      visit(run, TagVector(load_vector(run)), first + lane);
+    }
+  };
+  Vector clashes{};
+  const auto check = [&](s32* /*run*/, const TagVector& old, const TagVector& mine) {
+    clashes |= unordered(old, mine, stamps, job.space);
+  };
+  Verdict verdict;
+  if (job.tags[kWrite] == nullptr) {
+    verdict.unwritten_words = kWarpSize;
+  } else if (counts_unwritten) {
+    for_each_run(job.tags[kWrite],
+                 [&](s32* /*run*/, const TagVector& old, const TagVector& /*mine*/) {
+                   verdict.unwritten_words += std::popcount(sign_bits(truth(old == 0)));
+                 });
+  }
+  if (job.tags[kAtomic] != nullptr) [[unlikely]]
+    for_each_run(job.tags[kAtomic], check);
+  if (job.touch == Touch::Write) {
+    if (job.tags[kRead] != nullptr) for_each_run(job.tags[kRead], check);
+    // Each run is tagged before the next is read, so that runs which overlap clash.
+    for_each_run(job.tags[kWrite], [&](s32* run, const TagVector& old, const TagVector& mine) {
+      check(run, old, mine);
+      store_vector(run, Vector(mine));
+    });
+  } else {
+    if (job.tags[kWrite] != nullptr) for_each_run(job.tags[kWrite], check);
+    if (job.leaves_tags) {
+      for_each_run(job.tags[kRead], [&](s32* run, const TagVector& old, const TagVector& mine) {
+        store_vector(run, Vector(merged(old, mine, stamps, job.space)));
+      });
     }
   }
-  if (!any(Vector(job.space == Space::Shared ? clashes | blanks : clashes))) return {};
-  const auto pairs = std::bit_cast<std::array<u64, 4>>(blanks);
-  const u64 sum = pairs[0] + pairs[1] + pairs[2] + pairs[3];
-  return {any(Vector(clashes)), static_cast<u32>(sum + (sum >> 32))};
+  verdict.clashes = any(clashes);
+  return verdict;
 }
 
 [[noreturn]] void track_shared(u32 array) { throw Retry{.shared_array = array}; }
@@ -221,17 +246,20 @@ void screen(const Accessor& accessor, const Spot& spot, Touch touch) {
 
 template <Touch kTouch>
 [[gnu::flatten]] void screen_shared_request(Warp& warp, const Site& site, u64 offset) {
-  screen_shared(*warp.block, site.shared_array, site.tracked, kTouch,
-                [&](const Tagging& job) { return tag_request(job, warp, site.shape, offset); });
+  screen_shared(*warp.block, site.shared_array, site.tracked, kTouch, [&](const Tagging& job) {
+    const bool has_unwritten = warp.block->screen.arrays[site.shared_array].unwritten_words != 0;
+    return tag_request(job, warp, site.shape, offset, has_unwritten);
+  });
 }
 
 template <Touch kTouch>
 [[gnu::flatten]] void screen_global_request(Warp& warp, const Site& site, u64 offset) {
   const Shape& shape = site.shape;
   if (offset % kPageBytes + shape.span <= kPageBytes) [[likely]] {
-    return screen_page(
-        warp, *site.allocation, offset / kPageBytes, kTouch,
-        [&](const Tagging& job) { return tag_request(job, warp, shape, offset % kPageBytes); });
+    return screen_page(warp, *site.allocation, offset / kPageBytes, kTouch,
+                       [&](const Tagging& job) {
+                         return tag_request(job, warp, shape, offset % kPageBytes, false);
+                       });
   }
   for (const unsigned lane : EachLane{shape.lanes}) {
     screen_global(warp, lane, *site.allocation, offset + shape.offsets[lane], shape.bytes, kTouch);

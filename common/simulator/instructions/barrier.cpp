@@ -34,7 +34,8 @@ bool is_complete(const Block& block, const Barrier& barrier) {
   return everyone || (barrier.expected != 0 && whole_warps * kWarpSize >= barrier.expected);
 }
 
-void deliver_vote(const Path& path, const Barrier& barrier) {
+[[gnu::noinline]] void deliver_vote(const Path& path, const Barrier& barrier) {
+  if (path.next->destinations.empty()) return;
   const Mode mode = path.next->detail<Arrival>().mode;
   const bool holds = mode == Mode::All ? barrier.votes == barrier.threads : barrier.votes != 0;
   const u32 result = mode == Mode::Count ? barrier.votes : holds ? ~u32{0} : 0;
@@ -58,21 +59,25 @@ void order_threads(Block& block, Barrier& barrier) {
 void open(Block& block, unsigned id) {
   Barrier& barrier = block.barriers[id];
   if (block.split_barrier && block.alive_threads < block.split_barrier->alive) {
-    report_split_barrier(block, *std::exchange(block.split_barrier, std::nullopt));
+    const SplitBarrier split = *block.split_barrier;
+    block.split_barrier.reset();
+    report_split_barrier(block, split);
   }
   order_threads(block, barrier);
+  const bool has_votes = barrier.has_votes;
   for (Warp& warp : block.warps) {
+    const LaneMask waiting = barrier.waiting[warp.index];
     for (Path& path : warp.paths) {
-      if (path.state != Path::State::AtBarrier || (path.lanes & barrier.waiting[warp.index]) == 0) {
-        continue;
-      }
-      if (!path.next->destinations.empty()) deliver_vote(path, barrier);
+      if ((path.lanes & waiting) == 0) continue;
+      if (has_votes) [[unlikely]]
+        deliver_vote(path, barrier);
       ++path.next;
       path.state = Path::State::Ready;
     }
     barrier.arrived[warp.index] = barrier.waiting[warp.index] = 0;
   }
   barrier.threads = barrier.waiting_threads = barrier.votes = 0;
+  barrier.has_votes = false;
   barrier.vote_taint = {};
   barrier.released = {};
   block.barriers_in_use &= ~(1U << id);
@@ -108,6 +113,7 @@ void check_same_line(Warp& warp, const Instruction& instruction, Barrier& barrie
   barrier.threads += std::popcount(warp.active);
   const Mode mode = instruction->detail<Arrival>().mode;
   if (mode < Mode::Wait) {
+    barrier.has_votes = true;
     const Operand vote = instruction->sources[kVote];
     barrier.votes += std::popcount(warp.lanes_where(vote) & warp.active);
     if (const LaneMask undefined = warp.frame->taints.lanes(vote) & warp.active) {

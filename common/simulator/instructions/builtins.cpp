@@ -149,7 +149,7 @@ struct Entry {
   Builtin run;
 };
 
-using Call = const BuiltinCall&;
+using Caller = const BuiltinCall&;
 
 // Since children run one after another, every stream and event is already in order.
 constexpr Entry kBuiltins[] = {
@@ -161,12 +161,12 @@ constexpr Entry kBuiltins[] = {
     {"__cudaCDP2LaunchDeviceV2", 2, launch_from_device},
     {"__cudaCDP2LaunchDeviceV2_ptsz", 2, launch_from_device},
     {"__cudaCDP2GetLastError", 0,
-     [](Call call) -> u64 { return std::exchange(last_error(call), 0); }},
-    {"__cudaCDP2PeekAtLastError", 0, [](Call call) -> u64 { return last_error(call); }},
+     [](Caller call) -> u64 { return std::exchange(last_error(call), 0); }},
+    {"__cudaCDP2PeekAtLastError", 0, [](Caller call) -> u64 { return last_error(call); }},
     {"__cudaCDP2GetDevice", 1,
-     [](Call call) { return store_int(call, call.warp.worker->launch.kernel.device, 4); }},
-    {"__cudaCDP2StreamCreateWithFlags", 2, [](Call call) { return store_int(call, 0, 8); }},
-    {"__cudaCDP2EventCreateWithFlags", 2, [](Call call) { return store_int(call, 0, 8); }},
+     [](Caller call) { return store_int(call, call.warp.worker->launch.kernel.device, 4); }},
+    {"__cudaCDP2StreamCreateWithFlags", 2, [](Caller call) { return store_int(call, 0, 8); }},
+    {"__cudaCDP2EventCreateWithFlags", 2, [](Caller call) { return store_int(call, 0, 8); }},
     {"__cudaCDP2StreamDestroy", 1, succeed},
     {"__cudaCDP2EventDestroy", 1, succeed},
     {"__cudaCDP2EventRecord", 2, succeed},

@@ -41,8 +41,10 @@ constexpr auto argument_indices(Result (*)(Arguments...)) {
 template <auto Operation>
 [[gnu::flatten]] [[gnu::flatten]] const Instruction* lanewise(Warp& warp,
                                                               const Instruction* instruction) {
-  apply_to_lanes<Operation>(warp, *instruction, Operation, argument_indices(Operation));
-  return instruction + 1;
+  for (;; ++instruction) {
+    apply_to_lanes<Operation>(warp, *instruction, Operation, argument_indices(Operation));
+    if (!instruction->repeats || !warp.frame->taints.unused()) return instruction + 1;
+  }
 }
 
 }  // namespace cudasim

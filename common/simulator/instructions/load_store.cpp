@@ -76,58 +76,82 @@ const Element* element_at(const std::byte* lowest, const Shape& shape, unsigned 
   return reinterpret_cast<const Element*>(lowest + shape.offsets[lane]);
 }
 
-// Any shape, any lanes and any number of elements.
+// Each of these serves the loads from `first` to `last`, and returns the instruction after them.
+// This one takes any shape, any lanes and any number of elements.
 template <class Element>
-[[gnu::noinline]] const Instruction* gather(Warp& warp, const Instruction* instruction,
-                                            const std::byte* lowest, const Shape& shape) {
-  for (const Operand element : instruction->destinations) {
-    Lanes<Stored<Element>> values;
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-      values[lane] = *element_at<Element>(lowest, shape, lane);
+[[gnu::noinline]] const Instruction* gather(Warp& warp, const Instruction* first,
+                                            const Instruction* last, const std::byte* lowest,
+                                            const Shape& shape) {
+  for (const Instruction* load = first; load <= last; ++load) {
+    const std::byte* from = lowest + (load->offset - first->offset);
+    for (const Operand element : load->destinations) {
+      Lanes<Stored<Element>> values;
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+        values[lane] = *element_at<Element>(from, shape, lane);
+      }
+      warp.write(element, values);
+      from += sizeof(Element);
     }
-    warp.write(element, values);
-    lowest += sizeof(Element);
   }
-  return instruction + 1;
+  return last + 1;
+}
+
+template <class Element, Shape::Layout kLayout>
+[[gnu::always_inline]] inline const Instruction* copy_groups(Warp& warp, const Instruction* first,
+                                                             const Instruction* last,
+                                                             const std::byte* lowest,
+                                                             const Shape& shape) {
+  std::array<const std::byte*, kWarpSize / kVectorLanes> groups;
+  for (unsigned group = 0; group < groups.size(); ++group) {
+    groups[group] = lowest + shape.offsets[group * kVectorLanes];
+  }
+  std::byte* const registers = warp.banks[0];
+  const s64 first_offset = first->offset;
+  for (const Instruction* load = first; load <= last; ++load) {
+    auto* const values = reinterpret_cast<Element*>(registers + load->destinations[0].offset);
+    const s64 distance = load->offset - first_offset;
+    for (unsigned group = 0; group < groups.size(); ++group) {
+      const auto* const from = reinterpret_cast<const Element*>(groups[group] + distance);
+      if constexpr (kLayout == Shape::Layout::Broadcasts) {
+        store_vector(values + group * kVectorLanes, Vector{} + *from);
+      } else {
+        copy_lanes<kVectorLanes>(values + group * kVectorLanes, from);
+      }
+    }
+  }
+  return last + 1;
 }
 
 template <class Element>
-[[gnu::always_inline]] inline const Instruction* deliver(Warp& warp, const Instruction* instruction,
+[[gnu::always_inline]] inline const Instruction* deliver(Warp& warp, const Instruction* first,
+                                                         const Instruction* last,
                                                          const std::byte* lowest,
                                                          const Shape& shape) {
+  using enum Shape::Layout;
   if constexpr (sizeof(Element) >= 4) {
-    auto* const values =
-        reinterpret_cast<Element*>(warp.banks[0] + instruction->destinations[0].offset);
-    if (shape.bytes == sizeof(Element) && shape.layout <= Shape::Layout::Runs) {
-      for (unsigned lane = 0; lane < kWarpSize; lane += kVectorLanes) {
-        copy_lanes<kVectorLanes>(values + lane, element_at<Element>(lowest, shape, lane));
-      }
-      return instruction + 1;
-    }
-    if (shape.bytes == 4 && shape.layout == Shape::Layout::Broadcasts) {
-      for (unsigned lane = 0; lane < kWarpSize; lane += kVectorLanes) {
-        store_vector(values + lane, Vector{} + *element_at<u32>(lowest, shape, lane));
-      }
-      return instruction + 1;
+    if (shape.bytes == sizeof(Element) && shape.layout <= Runs) {
+      return copy_groups<Element, Runs>(warp, first, last, lowest, shape);
     }
   }
-  return gather<Element>(warp, instruction, lowest, shape);
+  if constexpr (sizeof(Element) == 4) {
+    if (shape.bytes == sizeof(Element) && shape.layout == Broadcasts) {
+      return copy_groups<Element, Broadcasts>(warp, first, last, lowest, shape);
+    }
+  }
+  return gather<Element>(warp, first, last, lowest, shape);
 }
 
 template <class Element>
-void scatter(std::byte* lowest, const Shape& shape, const Lanes<Stored<Element>>& values) {
-  const auto at = [&](unsigned lane) {
-    return reinterpret_cast<Element*>(lowest + shape.offsets[lane]);
-  };
-  if constexpr (sizeof(Element) >= 4) {
-    if (shape.bytes == sizeof(Element) && shape.layout <= Shape::Layout::Runs) [[likely]] {
-      for (unsigned lane = 0; lane < kWarpSize; lane += kVectorLanes) {
-        copy_lanes<kVectorLanes>(at(lane), &values[lane]);
-      }
-      return;
+[[gnu::noinline]] void scatter(const Warp& warp, const Instruction& instruction, std::byte* lowest,
+                               const Shape& shape) {
+  for (const Operand element : std::span(instruction.sources).subspan(1)) {
+    const Lanes<Stored<Element>>& values = warp.read<Element>(element);
+    for (const unsigned lane : EachLane{shape.lanes}) {
+      *reinterpret_cast<Element*>(lowest + shape.offsets[lane]) =
+          static_cast<Element>(values[lane]);
     }
+    lowest += sizeof(Element);
   }
-  for (const unsigned lane : EachLane{shape.lanes}) *at(lane) = static_cast<Element>(values[lane]);
 }
 
 // Each rare case is a function of its own, called last, which keeps the common case free of spills.
@@ -143,13 +167,13 @@ template <class Element>
   Site& site = warp.sites[instruction->site];
   if (!screen_request<Touch::Read>(warp, site, into)) return load_by_lane(warp, instruction);
   (site.space == Space::Shared ? site.shared : site.global_loads).add(site.cost_at(into));
-  return deliver<Element>(warp, instruction, data_of(warp, site, into), site.shape);
+  return deliver<Element>(warp, instruction, instruction, data_of(warp, site, into), site.shape);
 }
 
 template <class Address, class Element>
 [[gnu::noinline]] const Instruction* load(Warp& warp, const Instruction* instruction) {
   Site& site = warp.sites[instruction->site];
-  site.leading_from = nullptr;
+
   const u64 into = place_of_request<Address>(warp, *instruction, site);
   if (into == kUnfamiliar) [[unlikely]]
     return learn_then<Touch::Read, load<Address, Element>>(warp, instruction);
@@ -157,24 +181,14 @@ template <class Address, class Element>
   const Cost cost = site.cost_at(into);
   const bool in_shared = site.space == Space::Shared;
   (in_shared ? site.shared : site.global_loads).add(cost);
-  const std::byte* const lowest = data_of(warp, site, into);
   const auto& access = instruction->access;
-  if (access.leads && warp.worker->rigor == Rigor::Screen &&
-      into + access.nearest_follower < site.places &&
+  const Instruction* last = instruction;
+  if (access.followers != 0 && into + access.nearest_follower < site.places &&
       into + access.farthest_follower < site.places) {
-    site.leading_from = lowest;
+    last += access.followers;
     (in_shared ? site.led_shared : site.led_global).add(cost);
   }
-  return deliver<Element>(warp, instruction, lowest, site.shape);
-}
-
-template <class Address, class Element>
-const Instruction* load_as_follower(Warp& warp, const Instruction* instruction) {
-  const Site& leader = warp.sites[instruction->site - instruction->access.leader_gap];
-  if (leader.leading_from == nullptr) [[unlikely]]
-    return load<Address, Element>(warp, instruction);
-  return deliver<Element>(warp, instruction, leader.leading_from + instruction->access.from_leader,
-                          leader.shape);
+  return deliver<Element>(warp, instruction, last, data_of(warp, site, into), site.shape);
 }
 
 template <class Address, class Element>
@@ -185,21 +199,28 @@ const Instruction* store(Warp& warp, const Instruction* instruction) {
     return learn_then<Touch::Write, store<Address, Element>>(warp, instruction);
   screen_request<Touch::Write>(warp, site, into);
   (site.space == Space::Shared ? site.shared : site.global_stores).add(site.cost_at(into));
-  std::byte* lowest = data_of(warp, site, into);
-  for (const Operand element : std::span(instruction->sources).subspan(1)) {
-    scatter<Element>(lowest, site.shape, warp.read<Element>(element));
-    lowest += sizeof(Element);
+  std::byte* const lowest = data_of(warp, site, into);
+  const Shape& shape = site.shape;
+  if constexpr (sizeof(Element) >= 4) {
+    if (shape.bytes == sizeof(Element) && shape.layout <= Shape::Layout::Runs) {
+      const Lanes<Element>& values = warp.read<Element>(instruction->sources[1]);
+      for (unsigned lane = 0; lane < kWarpSize; lane += kVectorLanes) {
+        copy_lanes<kVectorLanes>(reinterpret_cast<Element*>(lowest + shape.offsets[lane]),
+                                 &values[lane]);
+      }
+      return instruction + 1;
+    }
   }
+  scatter<Element>(warp, *instruction, lowest, shape);
   return instruction + 1;
 }
 
 struct QuickHandlers {
-  Handler load, follower, store;
+  Handler load, store;
 };
 
 template <class Address, class Element>
-constexpr QuickHandlers kQuick{load<Address, Element>, load_as_follower<Address, Element>,
-                               store<Address, Element>};
+constexpr QuickHandlers kQuick{load<Address, Element>, store<Address, Element>};
 
 template <class Address>
 QuickHandlers quick_handlers(unsigned element_bytes) {
@@ -229,7 +250,7 @@ void emit_transfer(Decoder& decoder, const Transfer& transfer, bool loads) {
     const QuickHandlers quick =
         instruction.sources[0].wide ? quick_handlers<u64>(size) : quick_handlers<u32>(size);
     handler = loads ? quick.load : quick.store;
-    if (loads) instruction.access.follower = quick.follower;
+    instruction.access.can_batch = loads;
   }
   decoder.attach(transfer);
   const bool between_blocks = strength != Strength::Plain && transfer.space != Space::Shared;

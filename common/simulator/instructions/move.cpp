@@ -75,6 +75,20 @@ const Instruction* pack(Warp& warp, const Instruction* instruction) {
   return instruction + 1;
 }
 
+// The usual case, two halves with nothing undefined, vectorises.
+template <class Half, class Whole>
+const Instruction* pack_halves(Warp& warp, const Instruction* instruction) {
+  if (!warp.frame->taints.unused()) return pack(warp, instruction);
+  const Lanes<u32>& low = warp.read<Half>(instruction->sources[0]);
+  const Lanes<u32>& high = warp.read<Half>(instruction->sources[1]);
+  Lanes<Whole> values;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    values[lane] = static_cast<Half>(low[lane]) | Whole{high[lane]} << 8 * sizeof(Half);
+  }
+  warp.write(instruction->destinations[0], values);
+  return instruction + 1;
+}
+
 const Instruction* unpack(Warp& warp, const Instruction* instruction) {
   const unsigned bytes = instruction->detail<unsigned>();
   RegisterTaints& taints = warp.frame->taints;
@@ -89,6 +103,20 @@ const Instruction* unpack(Warp& warp, const Instruction* instruction) {
       at += bytes;
     }
   }
+  return instruction + 1;
+}
+
+template <class Half, class Whole>
+const Instruction* unpack_halves(Warp& warp, const Instruction* instruction) {
+  if (!warp.frame->taints.unused()) return unpack(warp, instruction);
+  const Lanes<Whole>& values = warp.read<Whole>(instruction->sources[0]);
+  Lanes<u32> low, high;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    low[lane] = static_cast<u32>(values[lane]);
+    high[lane] = static_cast<u32>(values[lane] >> 8 * sizeof(Half));
+  }
+  warp.write(instruction->destinations[0], low);
+  warp.write(instruction->destinations[1], high);
   return instruction + 1;
 }
 
@@ -118,7 +146,12 @@ void decode_parts(Decoder& decoder, ptx::Type type, bool packs) {
   }
   packs ? decoder.destination(0, type) : decoder.source(1, type);
   decoder.attach(bytes);
-  decoder.emit(packs ? pack : unpack, Flow::Handled);
+  Handler handler = packs ? pack : unpack;
+  if (parts.size() == 2 && bytes == 4)
+    handler = packs ? pack_halves<u32, u64> : unpack_halves<u32, u64>;
+  if (parts.size() == 2 && bytes == 2)
+    handler = packs ? pack_halves<u16, u32> : unpack_halves<u16, u32>;
+  decoder.emit(handler, Flow::Handled);
 }
 
 void decode_mov(Decoder& decoder) {

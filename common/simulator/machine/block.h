@@ -55,6 +55,7 @@ struct Barrier {
   u32 waiting_threads = 0;
   u32 expected = 0;  // 0 for the whole block
   u32 votes = 0;
+  bool has_votes = false;
   Taint vote_taint;
   Clock released;  // by threads that arrived and went on
   u32 first_line = 0, first_thread = 0;

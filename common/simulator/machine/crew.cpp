@@ -63,9 +63,10 @@ void Crew::show_progress() {
   if (isatty(STDERR_FILENO) == 0) return;
   const u64 total = launch_.clusters.volume();
   const u64 size = launch_.cluster.volume();
-  std::fprintf(stderr, "\r\033[Ksimulating %.40s: block %llu of %llu", launch_.kernel.name.c_str(),
-               static_cast<unsigned long long>(std::min(total, pass_.next_cluster.load()) * size),
-               static_cast<unsigned long long>(total * size));
+  const std::string line =
+      text("\r\033[Ksimulating ", launch_.kernel.name.substr(0, 40), ": block ",
+           std::min(total, pass_.next_cluster.load()) * size, " of ", total * size);
+  std::fputs(line.c_str(), stderr);
   showed_progress_ = true;
 }
 

@@ -39,7 +39,7 @@ void widen(std::vector<T>& lanes, u32 from, u32 to) {
     std::fill_n(&extras.stacks[first], function.stack_bytes, std::byte{});
     // nvcc leaves out arguments that the callee ignores, so only local arrays start undefined.
     std::fill_n(&extras.stack_marks[first], function.stack_bytes, Taint{});
-    std::fill_n(&extras.stack_marks[first], function.local_array_bytes, kUnwritten);
+    std::fill_n(&extras.stack_marks[first], function.unwritten_bytes, kUnwritten);
   }
 }
 

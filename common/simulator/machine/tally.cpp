@@ -13,15 +13,15 @@ void add_loads(Counts& counts, const Traffic& global, const Traffic& shared) {
   counts.bank_conflicts += shared.conflicts;
 }
 
-void add_site(Counts& counts, const Instruction& instruction, const std::vector<Site>& sites) {
-  const Site& site = sites[instruction.site];
+void add_site(std::vector<Counts>& by_line, const Instruction* instruction, const Site& site) {
+  Counts& counts = by_line[instruction->line];
   add_loads(counts, site.global_loads, site.shared);
   counts.global_store_requests += site.global_stores.requests;
   counts.global_store_sectors += site.global_stores.units;
   counts.global_atomics += site.global_atomics;
-  if (instruction.access.leader_gap == 0) return;
-  const Site& leader = sites[instruction.site - instruction.access.leader_gap];
-  add_loads(counts, leader.led_global, leader.led_shared);
+  for (unsigned follower = 1; follower <= instruction->access.followers; ++follower) {
+    add_loads(by_line[instruction[follower].line], site.led_global, site.led_shared);
+  }
 }
 
 }  // namespace
@@ -41,14 +41,14 @@ LaunchReport tally_up(const Launch& launch, const std::deque<Worker>& workers) {
     Tally::Step tally;
     for (const Instruction* instruction : kernel.instructions) {
       tally.executions += worker.tally.steps[instruction->number].executions;
-      tally.lanes += worker.tally.steps[instruction->number].lanes;
+      tally.idle_lanes += worker.tally.steps[instruction->number].idle_lanes;
       if (tally.executions == 0) continue;
       Counts& counts = by_line[instruction->line];
       counts.warp_instructions += tally.executions;
-      counts.lane_instructions += tally.lanes;
+      counts.lane_instructions += tally.executions * kWarpSize - tally.idle_lanes;
       if (!instruction->has_site()) continue;
       const Site& site = worker.sites[instruction->site];
-      add_site(counts, *instruction, worker.sites);
+      add_site(by_line, instruction, site);
       report.samples.insert(report.samples.end(), site.samples.begin(), site.samples.end());
     }
   }

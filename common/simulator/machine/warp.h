@@ -126,7 +126,10 @@ struct Warp {
   LaneMask lanes_where(Operand predicate) const {
     const auto& values = read<u32>(predicate);
     LaneMask mask = 0;
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) mask |= values[lane] & kLaneBits[lane];
+#pragma GCC unroll 4
+    for (unsigned lane = 0; lane < kWarpSize; lane += kVectorLanes) {
+      mask |= sign_bits(load_vector(&values[lane])) << lane;
+    }
     return mask;
   }
 

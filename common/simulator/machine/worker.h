@@ -17,17 +17,17 @@ namespace cudasim {
 struct Tally {
   struct Step {
     s64 executions = 0;
-    s64 lanes = 0;
+    s64 idle_lanes = 0;
   };
   std::vector<Step> steps;
 
-  void start(u32 instruction, LaneMask lanes) {
-    steps[instruction].executions += 1;
-    steps[instruction].lanes += std::popcount(lanes);
-  }
-  void stop(u32 before_instruction, LaneMask lanes) {
-    steps[before_instruction].executions -= 1;
-    steps[before_instruction].lanes -= std::popcount(lanes);
+  void start(u32 instruction, LaneMask lanes) { add(instruction, 1, lanes); }
+  void stop(u32 before_instruction, LaneMask lanes) { add(before_instruction, -1, lanes); }
+
+  void add(u32 instruction, s64 times, LaneMask lanes) {
+    Step& step = steps[instruction];
+    step.executions += times;
+    if (lanes != kAllLanes) step.idle_lanes += times * std::popcount(~lanes);
   }
 };
 

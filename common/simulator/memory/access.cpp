@@ -119,8 +119,7 @@ bool read_marks(const Accessor& accessor, const Spot& spot, bool tracked, Taint*
   }
   // Libraries set bit-fields in fresh objects, which takes reading the bits around them.
   const bool trusted =
-      spot.space == Space::Local &&
-      accessor.warp.worker->launch.kernel.lines[accessor.instruction.line].in_library;
+      spot.space == Space::Local && (accessor.instruction.traits & kFromLibrary) != 0;
   Taint fresh;
   for (Taint& mark : std::span(marks, spot.bytes)) {
     if (!mark || mark.origin != 0) continue;

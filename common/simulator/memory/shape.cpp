@@ -19,6 +19,9 @@ void Shape::learn(const Lanes<u64>& addresses, LaneMask active, u32 lane_bytes) 
     offsets[lane] =
         (active & kLaneBits[lane]) != 0 ? static_cast<u32>(addresses[lane] - lowest) : 0;
     all_offsets |= offsets[lane];
+    wide_offsets[lane] = addresses[lane] - lowest;
+    wide_active[lane] = (active & kLaneBits[lane]) != 0 ? ~u64{0} : 0;
+    narrow_active[lane] = static_cast<u32>(wide_active[lane]);
   }
   span = highest - lowest + bytes;
   if (highest - lowest > u64{1} << 31 || all_offsets % bytes != 0) {

@@ -27,22 +27,27 @@ struct Shape {
   u64 span = 0;   // from the lowest byte to just past the highest, or kIrregular
   Layout layout = Layout::Scattered;
 
+  // The same again, in the forms that `matches` reads.
+  alignas(32) Lanes<u32> narrow_active{};
+  Lanes<u64> wide_offsets{}, wide_active{};
+
   template <class Address>
   bool matches(const Lanes<Address>& addresses, LaneMask active) const {
+    using Addresses [[gnu::vector_size(sizeof(Vector))]] = Address;
+    constexpr bool kWide = sizeof(Address) == 8;
     if (active != lanes) return false;
     const Address lowest = addresses[lowest_lane];
-    Address differences = 0;
-    if (active == kAllLanes) [[likely]] {
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-        differences |= (addresses[lane] - lowest) ^ offsets[lane];
-      }
-    } else {
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-        const Address difference = (addresses[lane] - lowest) ^ offsets[lane];
-        differences |= (active & kLaneBits[lane]) != 0 ? difference : 0;
-      }
+    Vector differences{};
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < kWarpSize; lane += sizeof(Vector) / sizeof(Address)) {
+      const Vector expected =
+          kWide ? load_vector(&wide_offsets[lane]) : load_vector(&offsets[lane]);
+      const Vector counts =
+          kWide ? load_vector(&wide_active[lane]) : load_vector(&narrow_active[lane]);
+      differences |=
+          (Vector(Addresses(expected) + lowest) ^ load_vector(&addresses[lane])) & counts;
     }
-    return differences == 0;
+    return !any(differences);
   }
 
   void learn(const Lanes<u64>& addresses, LaneMask active, u32 lane_bytes);

@@ -39,9 +39,6 @@ struct Site {
   bool tracked = false;   // for races
   bool settled = false;   // global memory that is all written and that the launch only reads
 
-  // For a load that leads others: where its lowest address lay, if it could vouch for them all.
-  const std::byte* leading_from = nullptr;
-
   Traffic shared, global_loads, global_stores;
   Traffic led_shared, led_global;  // each follower made these requests too
   u64 global_atomics = 0;

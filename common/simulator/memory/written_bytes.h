@@ -1,8 +1,9 @@
 // Which bytes of an allocation hold a value.
 #pragma once
 
+#include <cstdlib>
+#include <memory>
 #include <span>
-#include <vector>
 
 #include "base/lanes.h"
 
@@ -27,7 +28,11 @@ class WrittenBytes {
   void settle(std::span<const u64> before, std::span<const u64> after);
 
  private:
-  std::vector<u64> words_;
+  void start_bits(bool written);
+
+  // A bit for each byte; null while all are written. From calloc, so untouched parts take no room.
+  std::unique_ptr<u64[], decltype(&std::free)> words_{nullptr, &std::free};
+  u64 size_ = 0;
   u64 missing_ = 0;
 };
 

@@ -7,8 +7,8 @@
 #include "instructions/move.h"
 #include "instructions/opcodes.h"
 #include "memory/address_space.h"
+#include "program/batches.h"
 #include "program/control_flow.h"
-#include "program/load_links.h"
 #include "program/operand_walk.h"
 #include "program/registers.h"
 
@@ -49,8 +49,9 @@ Function FunctionBuilder::build() {
 
   function_.stack_bytes = static_cast<u32>(round_up(function_.stack_bytes, 32));
   ControlFlow flow(std::move(function_.code));
-  for (BasicBlock& block : flow.blocks()) link_loads(block.code);
+  for (BasicBlock& block : flow.blocks()) batch_loads(block.code);
   allocate_registers(flow.blocks(), wide_, function_);
+  for (BasicBlock& block : flow.blocks()) mark_repeats(block.code);
   function_.code = flow.flatten();
   for (Instruction& instruction : function_.code) apply_guard(instruction);
   append(make_return());  // never reached; it gives every path an instruction to stop at
@@ -107,7 +108,8 @@ void FunctionBuilder::lay_out_stack() {
     stack_places_[index] = reserve_stack(variable, end);
     if (variable.name.starts_with("__local_depot")) depot_ = stack_places_[index];
   }
-  function_.local_array_bytes = end;
+  // Under -G every object lives here, and copying one that is half built is no mistake.
+  function_.unwritten_bytes = module_.is_debug ? 0 : end;
   if (!source_.is_kernel) {
     for (const u32 index : source_.parameters) {
       function_.parameters.push_back(stack_places_[index] =
@@ -142,6 +144,7 @@ void FunctionBuilder::decode(const ptx::Statement& statement) {
     // Under -G, inlined library code does not say where it was inlined; the user's last line
     // stands.
     const u32 line = owner_.line_index(module_, statement.location);
+    from_library_ = owner_.is_in_library(module_, statement.location);
     if (!kernel().lines[line].in_library || kernel().lines[line_].in_library) line_ = line;
   }
   const size_t kept = function_.code.size();
@@ -165,6 +168,7 @@ void FunctionBuilder::decode(const ptx::Statement& statement) {
 
 void FunctionBuilder::append(Instruction instruction) {
   instruction.line = line_;
+  if (from_library_) instruction.traits |= kFromLibrary;
   function_.code.push_back(std::move(instruction));
 }
 

@@ -66,6 +66,7 @@ class FunctionBuilder {
   u32 calls_start_ = 0, calls_end_ = 0;
   size_t statement_ = 0;
   u32 line_ = 0;
+  bool from_library_ = false;
 };
 
 // The bits of a number written in PTX, as a value of this type.

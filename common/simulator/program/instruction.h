@@ -50,6 +50,7 @@ enum Trait : u16 {
   kLeaves = 1 << 4,            // ret, exit, trap
   kReadsGuard = 1 << 5,        // the handler applies the guard itself
   kMayCopyPadding = 1 << 6,    // a store that may be one step in copying a struct
+  kFromLibrary = 1 << 7,       // its code is from a header of the toolkit or the system
 };
 
 struct Instruction {
@@ -61,15 +62,14 @@ struct Instruction {
   struct {
     Space space = Space::Generic;
     u8 bytes = 0;  // for each lane
-    // See program/load_links.h.
-    Handler follower = nullptr;  // what to run if it has a leader; null if it can take no part
-    u32 leader_gap = 0;          // how many sites back its leader is
-    s32 from_leader = 0;
-    bool leads = false;
+    // See program/batches.h.
+    bool can_batch = false;
+    u8 followers = 0;
     s32 nearest_follower = 0, farthest_follower = 0;  // of a leader, in bytes
   } access;                                           // of a load or store
 
   Operand guard;
+  bool repeats = false;  // the next instruction has the same handler, and always runs after this
   bool guarded = false;
   bool guard_negated = false;
   Flow flow = Flow::Compute;

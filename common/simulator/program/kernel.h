@@ -25,7 +25,7 @@ struct Function {
   u32 register_bytes = 0;
   std::vector<Operand> read_before_written;  // zeroed on entry, so that every run is the same
   u32 stack_bytes = 0;
-  u32 local_array_bytes = 0;  // these come first in the stack frame; parameters follow
+  u32 unwritten_bytes = 0;                  // of local arrays, which come first in the stack frame
   std::vector<Extent> parameters, results;  // within the stack frame
 };
 

@@ -128,6 +128,14 @@ u32 KernelBuilder::shared_address(const ptx::Variable& variable) const {
                             : shared_addresses_.at(&variable);
 }
 
+bool KernelBuilder::is_in_library(const ptx::Module& module, u32 location) {
+  const auto file = module.files.find(module.locations[location].file);
+  if (file == module.files.end()) return false;
+  const auto [known, is_new] = library_files_.try_emplace(&file->second, false);
+  if (is_new) known->second = is_library_header(file->second);
+  return known->second;
+}
+
 u32 KernelBuilder::line_index(const ptx::Module& module, u32 location) {
   const ptx::Location* key = location == ptx::kNoLocation ? nullptr : &module.locations[location];
   const auto [cached, is_new] = location_lines_.try_emplace(key, 0);
@@ -138,7 +146,7 @@ u32 KernelBuilder::line_index(const ptx::Module& module, u32 location) {
     const ptx::Location& place = module.locations[at];
     const auto file = module.files.find(place.file);
     if (file == module.files.end() || place.line == 0) continue;
-    line = {file->second, place.line, is_library_header(file->second)};
+    line = {file->second, place.line, is_in_library(module, at)};
   }
   const auto [entry, added] = line_indices_.try_emplace(line, kernel_->lines.size());
   if (added) kernel_->lines.push_back(line);

@@ -23,6 +23,8 @@ class KernelBuilder {
   // The innermost line of the user's own, where code was inlined from a library header.
   u32 line_index(const ptx::Module& module, u32 location);
 
+  bool is_in_library(const ptx::Module& module, u32 location);
+
  private:
   void reach(const Program::Symbol& symbol);
   void scan(const Program::Symbol& symbol);
@@ -34,6 +36,7 @@ class KernelBuilder {
   std::vector<const Program::Symbol*> reached_;
   std::vector<const ptx::Variable*> shared_variables_;
   std::map<const ptx::Variable*, u32> shared_addresses_;
+  std::map<const std::string*, bool> library_files_;
   std::map<SourceLine, u32> line_indices_;
   std::map<const ptx::Location*, u32> location_lines_;
 };

@@ -1,5 +1,7 @@
 #include "program/source_line.h"
 
+#include <unistd.h>
+
 #include <fstream>
 #include <map>
 #include <mutex>
@@ -7,15 +9,13 @@
 namespace cudasim {
 
 bool is_library_header(const std::string& file) {
-  const size_t include = file.rfind("/include/");
+  const std::string_view marker = "/include/";
+  const size_t include = file.rfind(marker);
   if (include == std::string::npos) return false;
-  // NVIDIA's installers and conda both keep the toolkit's headers in targets/PLATFORM/include.
-  const size_t targets = file.rfind("/targets/", include);
-  const bool in_toolkit = targets != std::string::npos && file.find('/', targets + 9) == include;
-  return in_toolkit || file.starts_with("/usr/include/") || file.starts_with("/usr/lib/") ||
-         file.starts_with(CUDASIM_TOOLKIT_INCLUDE) ||
-         file.find("/bin/../include/") != std::string::npos ||
-         file.find("/include/c++/") != std::string::npos;
+  // The toolkit may be anywhere, and nvcc spells the way to it differently under -G.
+  const std::string landmark = file.substr(0, include + marker.size()) + "cuda_runtime_api.h";
+  return file.starts_with("/usr/include/") || file.starts_with("/usr/lib/") ||
+         file.find("/include/c++/") != std::string::npos || access(landmark.c_str(), F_OK) == 0;
 }
 
 const std::vector<std::string>& lines_of(const std::string& file) {

@@ -107,9 +107,8 @@ u64 Lexer::integer() {
     digits.remove_prefix(base == 8 ? 1 : 2);
   }
   u64 value = 0;
-  const char* const end = digits.data() + digits.size();
-  const auto parsed = std::from_chars(digits.data(), end, value, base);
-  if (parsed.ec != std::errc{} || parsed.ptr != end) fail("expected an integer");
+  const auto parsed = std::from_chars(digits.begin(), digits.end(), value, base);
+  if (parsed.ec != std::errc{} || parsed.ptr != digits.end()) fail("expected an integer");
   advance();
   return value;
 }

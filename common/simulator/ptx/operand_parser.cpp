@@ -18,16 +18,16 @@ Operand of_kind(Kind kind, u64 value = 0) {
 
 Operand parse_number(Lexer& lexer) {
   const std::string_view token = lexer.peek();
-  const char* const end = token.data() + token.size();
+  const char* const end = token.end();
   const char marker = token.size() > 2 && token[0] == '0' ? static_cast<char>(token[1] | ' ') : ' ';
   Operand number;
   std::from_chars_result parsed{};
   if (marker == 'f' || marker == 'd') {
     number.kind = marker == 'f' ? Kind::Float32 : Kind::Float64;
-    parsed = std::from_chars(token.data() + 2, end, number.value, 16);
+    parsed = std::from_chars(token.begin() + 2, end, number.value, 16);
   } else if (token.find('.') != std::string_view::npos) {
     double value = 0;
-    parsed = std::from_chars(token.data(), end, value);
+    parsed = std::from_chars(token.begin(), end, value);
     number = of_kind(Kind::Float64, std::bit_cast<u64>(value));
   } else {
     return of_kind(Kind::Integer, lexer.integer());

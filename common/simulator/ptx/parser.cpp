@@ -47,6 +47,7 @@ class Parser {
     } else if (lexer_.accept(".target")) {
       do {
         const std::string_view target = lexer_.name();
+        if (target == "debug") module_.is_debug = true;
         if (!target.starts_with("sm_")) continue;
         std::from_chars(target.data() + 3, target.data() + target.size(), module_.architecture);
       } while (lexer_.accept(","));

@@ -119,6 +119,7 @@ struct Function {
 
 struct Module {
   unsigned architecture = 0;  // 90 for sm_90a
+  bool is_debug = false;      // built with -G
   std::vector<Variable> variables;
   std::vector<Function> functions;  // definitions only
   std::vector<Location> locations;

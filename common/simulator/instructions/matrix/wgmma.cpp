@@ -120,7 +120,7 @@ u64 descriptor_in(Warp& warp, const Instruction& instruction, size_t index) {
          SharedAddress::of(array_at(warp, SharedOperand::field(descriptor)), 0).bits / kChunkBytes;
 }
 
-const Instruction* run_product(Warp& warp, const Instruction* instruction) {
+const Instruction* run_warpgroup_product(Warp& warp, const Instruction* instruction) {
   require_whole_warp(warp, *instruction);
   const auto& [product, a, sums, a_in_registers, a_transposed, b_transposed] =
       instruction->detail<GroupProduct>();
@@ -239,7 +239,7 @@ void decode_product(Decoder& decoder) {
   take_sources(decoder, 0, detail.sums);
   take_destinations(decoder, 0, detail.sums);
   decoder.attach(std::move(detail));
-  decoder.emit(run_product, Flow::Handled, kNeedsExactChecks);
+  decoder.emit(run_warpgroup_product, Flow::Handled, kNeedsExactChecks);
 }
 
 void decode_commit(Decoder& decoder) {
