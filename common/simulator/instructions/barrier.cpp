@@ -84,16 +84,27 @@ void open(Block& block, unsigned id) {
   block.has_ready_warps = block.worker.progressed = true;
 }
 
-// __syncthreads() must be reached by all threads on the same line. cooperative_groups' sync() need
+// The instruction, together with the calls that led to it.
+u64 place_in_program(const Warp& warp, const Instruction& instruction) {
+  u64 place = instruction.number;
+  for (const Frame* frame = warp.frame; frame->call != nullptr; frame = frame->caller) {
+    place = std::rotl(place, 21) ^ (u64{frame->call->number} + 1) << 32;
+  }
+  return place;
+}
+
+// __syncthreads() must be reached by all threads at the same place. cooperative_groups' sync() need
 // not be, so there the mistake shows only when some threads later run out of barriers first.
-void check_same_line(Warp& warp, const Instruction& instruction, Barrier& barrier) {
+void check_same_place(Warp& warp, const Instruction& instruction, Barrier& barrier) {
+  const u64 place = place_in_program(warp, instruction);
   const u32 line = user_line(warp, instruction);
   const u32 thread = warp.thread(first_lane(warp.active));
   if (barrier.threads == 0) {
+    barrier.first_place = place;
     barrier.first_line = line;
     barrier.first_thread = thread;
   }
-  if (line == barrier.first_line || barrier.expected != 0) return;
+  if (place == barrier.first_place || barrier.expected != 0) return;
   Block& block = *warp.block;
   const SplitBarrier split{
       {barrier.first_line, line}, {barrier.first_thread, thread}, block.alive_threads};
@@ -107,7 +118,7 @@ void check_same_line(Warp& warp, const Instruction& instruction, Barrier& barrie
   Block& block = *warp.block;
   Barrier& barrier = block.barriers[id];
   barrier.expected = warp.read<u32>(instruction->sources[kExpected])[leader];
-  check_same_line(warp, *instruction, barrier);
+  check_same_place(warp, *instruction, barrier);
   block.barriers_in_use |= 1U << id;
   barrier.arrived[warp.index] |= warp.active;
   barrier.threads += std::popcount(warp.active);
@@ -137,7 +148,7 @@ const Instruction* sync_threads(Warp& warp, const Instruction* instruction) {
   const LaneMask lanes = warp.active;
   const u32 count = std::popcount(lanes);
   if (barrier.threads == 0 || barrier.threads + count >= warp.block->alive_threads ||
-      barrier.first_line != instruction->line || barrier.expected != 0) {
+      barrier.first_place != place_in_program(warp, *instruction) || barrier.expected != 0) {
     return arrive(warp, instruction);
   }
   barrier.arrived[warp.index] |= lanes;

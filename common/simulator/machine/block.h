@@ -58,6 +58,7 @@ struct Barrier {
   bool has_votes = false;
   Taint vote_taint;
   Clock released;  // by threads that arrived and went on
+  u64 first_place = 0;
   u32 first_line = 0, first_thread = 0;
 };
 
@@ -70,7 +71,7 @@ struct Mbarrier {
   Clock arriving, completed;
 };
 
-// Threads that passed one barrier from two lines; a mistake if they later fall out of step.
+// Threads that passed one barrier from two places; a mistake if they later fall out of step.
 struct SplitBarrier {
   std::array<u32, 2> lines, threads;
   u32 alive;
