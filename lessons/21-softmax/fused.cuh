@@ -43,7 +43,7 @@ cudaError_t launch_fused(Op op, const float* x, float* y, size_t rows, int cols,
   const size_t sms = sm_count();
   if (cols > kMostColsForOneBlock) {
     if (rows * cols <= 4096 * sms) return launch_wide<Op, 8>(op, x, y, rows, cols, posts, stream);
-    return launch_wide<Op, 40>(op, x, y, rows, cols, posts, stream);
+    return launch_wide<Op, 44>(op, x, y, rows, cols, posts, stream);
   }
   if (rows * blocks_for(cols, 128) <= 32 * sms) {
     if (cols <= 2048) return launch_team_per_row<Op, 4>(op, x, y, rows, cols, stream);
