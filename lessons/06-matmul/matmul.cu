@@ -88,7 +88,7 @@ int main(int argc, char** argv) {
   lesson.option("--m", &m, "Rows of A and C", 1, 1 << 26);
   lesson.option("--n", &n, "Columns of B and C", 1, 1 << 26);
   lesson.option("--k", &k, "Columns of A, rows of B", 1, 1 << 26);
-  lesson.option("--sweep", &sweep_parts, "Also run every tile size, with k in this many parts", 0,
+  lesson.option("--sweep", &sweep_parts, "Also run every tile size, with k in this many parts", 1,
                 sgemm::kMostParts);
   lesson.block_option(&block);
   lesson.start(argc, argv);

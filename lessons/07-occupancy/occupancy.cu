@@ -98,7 +98,7 @@ int main(int argc, char** argv) {
   int only_block = 0;
   Lesson lesson("occupancy", {"add", "interest", "many-registers", "spilled"});
   lesson.size_option(&n);
-  lesson.option("--block", &only_block, "One block size to try; 0 sweeps", 0, 1024);
+  lesson.option("--block", &only_block, "One block size to try, in place of the sweep", 1, 1024);
   lesson.start(argc, argv);
   lesson.require_memory(3.0 * n * sizeof(float), 5.0 * n * sizeof(float));
   lesson.remark(describe_device());
