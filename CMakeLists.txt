@@ -19,7 +19,10 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
 set(SANITIZE "" CACHE STRING "Sanitizers for the C++ code, such as address,undefined or thread")
 if(SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${SANITIZE};-fno-sanitize-recover=all>")
-  add_link_options("$<HOST_LINK:-fsanitize=${SANITIZE}>")
+  string(REPLACE "," ";" sanitizers "${SANITIZE}")  # a comma would split the expression below
+  foreach(sanitizer IN LISTS sanitizers)
+    add_link_options("$<HOST_LINK:-fsanitize=${sanitizer}>")
+  endforeach()
 endif()
 
 option(BUILD_TESTING "Build the tests, which need GoogleTest" ON)
