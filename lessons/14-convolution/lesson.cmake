@@ -1,6 +1,7 @@
 find_package(PkgConfig QUIET)
 if(PkgConfig_FOUND)
-  pkg_check_modules(VIPS QUIET IMPORTED_TARGET vips-cpp>=8.12)
+  # Else libvips would get its zlib and the like from .toolchain, not from where it was built.
+  pkg_check_modules(VIPS QUIET NO_CMAKE_PATH IMPORTED_TARGET vips-cpp>=8.12)
 endif()
 
 if(VIPS_FOUND)
