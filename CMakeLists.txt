@@ -38,6 +38,7 @@ include(cmake/lesson_tests.cmake)
 
 add_subdirectory(common)
 add_subdirectory(lessons)
+add_subdirectory(tutor)
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()

@@ -16,5 +16,6 @@ dependencies:
   - cmake >=3.25
   - ninja
   - cli11
+  - bubblewrap
   - gtest
   - gmock

@@ -3,6 +3,7 @@ if(NOT GPU_FOUND)
 endif()
 
 add_subdirectory(common)
+add_subdirectory(exercises)
 add_subdirectory(lessons)
 add_subdirectory(scripts)
 add_subdirectory(simulator)

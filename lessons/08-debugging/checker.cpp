@@ -1,0 +1,24 @@
+// The trials of exercise 08.
+#include <algorithm>
+
+#include "../../tutor/checker.h"
+
+namespace {
+
+void check_technique(const Outcome& run) {
+  require(run.counts.shared_requests > 0, "the pieces must pass through shared memory");
+}
+
+}  // namespace
+
+CHECKER {
+  for (const int n : {exam.ragged(600, 750), 1024, 1, exam.ragged(5000, 9000)}) {
+    const std::vector<float> in = exam.random.floats(n);
+    std::vector<double> out(in.begin(), in.end());
+    for (int start = 0; start < n; start += 256) {
+      std::reverse(out.begin() + start, out.begin() + std::min(n, start + 256));
+    }
+    exam.add({input(in), float_output("out", out), number("n", n)},
+             n > 1 ? check_technique : nullptr);
+  }
+}

@@ -1,0 +1,45 @@
+# Every answer goes through nvcc, so the full proof is too slow for each run of scripts/test.
+# `scripts/test -C Course -L course` runs it.
+
+function(add_course_test name)
+  add_test(NAME ${name} CONFIGURATIONS Course COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS course
+                       ENVIRONMENT "CUDA_LESSONS_BUILD=${CMAKE_BINARY_DIR}")
+endfunction()
+
+set(here "${CMAKE_CURRENT_SOURCE_DIR}")
+foreach(checker IN LISTS EXERCISE_CHECKERS)
+  cmake_path(GET checker PARENT_PATH folder)
+  cmake_path(GET folder FILENAME exercise)
+  foreach(mode IN LISTS TEST_MODES)
+    set(flags "")
+    if(mode STREQUAL gpu)
+      set(flags --gpu)
+    endif()
+    add_test(NAME ${exercise}.${mode}.solution
+             COMMAND tutor learn ${flags} check ${exercise} "${folder}/solution.cu")
+    set_tests_properties(${exercise}.${mode}.solution PROPERTIES LABELS ${mode})
+  endforeach()
+  add_course_test(${exercise}.wrong-answers "${here}/wrong_answers.py" $<TARGET_FILE:tutor> "${folder}")
+  if(folder MATCHES "/lessons/0[1-6]-[^/]*$")
+    add_course_test(${exercise}.demo "${here}/demos.py" ${exercise})
+  endif()
+endforeach()
+
+add_test(NAME scripts.learn COMMAND "${here}/learn-test" "${PROJECT_SOURCE_DIR}" $<TARGET_FILE:tutor>)
+set_tests_properties(scripts.learn PROPERTIES LABELS scripts)
+
+set(class_test "${here}/class_test.py" $<TARGET_FILE:tutor>)
+find_program(PYTHON3 python3)
+if(PYTHON3)
+  add_test(NAME scripts.grade COMMAND ${class_test} -k refusals -k earlier_reports)
+  set_tests_properties(scripts.grade PROPERTIES LABELS scripts)
+else()
+  add_skipped_test(scripts.grade "Install Python 3 to run this")
+endif()
+
+# These need bubblewrap.
+foreach(case names_and_encodings broken_programs sandbox_hides_the_machine)
+  add_course_test(scripts.grade.${case} ${class_test} -k ${case})
+endforeach()
+add_test(NAME scripts.grade.thirty_students CONFIGURATIONS Class COMMAND ${class_test} -k thirty)

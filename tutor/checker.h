@@ -1,0 +1,87 @@
+// All that an exercise's checker.cpp needs. A checker lists trials: the arguments of one call of
+// the answer's solve(), the outputs that it must give, and what its counts must show.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "../common/random.h"
+#include "../common/text.h"
+#include "driver/protocol.h"
+
+// Thrown to fail an answer.
+struct Failure {
+  std::string reason;
+};
+
+struct Argument {
+  std::string name;
+  std::string type;  // as solve() declares it
+  Place place = Place::kNumber;
+  int number = 0;
+  std::string bytes = {};             // what an array holds before the call
+  std::vector<double> expected = {};  // what an output must hold after it
+  double tolerance = 0;
+};
+
+Argument number(const char* name, int value);
+Argument input(const std::vector<float>& values);
+Argument input(const std::vector<int>& values);
+// Rounds towards zero, and takes only 0 and numbers in a half's normal range.
+Argument half_input(const std::vector<float>& values);
+// An element may be off by `tolerance` times its size, or times 1 if that is more.
+Argument float_output(const char* name, const std::vector<double>& expected, double tolerance = 0);
+Argument int_output(const char* name, const std::vector<int>& expected);
+Argument scratch(const char* type, size_t bytes);
+// Arrays are in device memory, unless this moves them to pinned host memory.
+Argument on_host(Argument array);
+
+// What one call of solve() did. Each check throws a Failure.
+struct Outcome {
+  SimulatorTotals counts{};
+  std::vector<Call> calls;
+  std::string printed;
+  std::vector<Argument> arguments;
+
+  // The argument that number() made under this name.
+  int operator[](const char* name) const;
+  std::vector<Call> calls_of(Call::Kind kind) const;
+
+  // These kernels may move no more sectors than so many 4-byte elements fill.
+  void coalesced_loads(double elements) const;
+  void coalesced_stores(double elements) const;
+  // The largest launch must have so many threads.
+  void threads_at_least(double threads) const;
+};
+
+void require(bool holds, const std::string& reason);
+// These fail with a line such as "32.0 WHAT; at most 4 allowed. ADVICE".
+void at_most(double limit, double value, const std::string& what, const std::string& advice);
+void at_least(double limit, double value, const std::string& what, const std::string& advice);
+
+using Check = void (*)(const Outcome&);
+
+struct Trial {
+  std::vector<Argument> arguments;
+  Check technique = nullptr;  // in the simulator only, and once every result is right
+  Check result = nullptr;     // for a result that is not an array
+};
+
+struct Exam {
+  Random random;
+  std::vector<Trial> trials = {};
+
+  // An odd number from low to high, so that it is a multiple of no block or tile.
+  int ragged(int low, int high);
+  void add(std::vector<Argument> arguments, Check technique = nullptr, Check result = nullptr);
+};
+
+using Checker = void (*)(Exam&);
+bool register_checker(const char* file, Checker checker);
+
+// Begins the function that sets the exam of the exercise in this file's folder.
+#define CHECKER                                                            \
+  static void set_exam(Exam&);                                             \
+  static const bool kIsRegistered = register_checker(__FILE__, &set_exam); \
+  static void set_exam(Exam& exam)
