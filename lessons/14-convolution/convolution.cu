@@ -212,9 +212,9 @@ int main(int argc, char** argv) {
   if (input.empty()) image.planes = {random.floats(pixels, 0, 1)};
   if (filter.empty()) filter = input.empty() ? "random" : "blur";
   const std::vector<float> weights = make_weights(filter, radius, random);
-  const char* colours[] = {"Red", "Green", "Blue"};
+  const char *grey[] = {"Grey", "Alpha"}, *colour[] = {"Red", "Green", "Blue", "Alpha"};
   for (size_t i = 0; i < image.planes.size(); ++i) {
-    if (image.planes.size() > 1) lesson.section(colours[i]);
+    if (image.planes.size() > 1) lesson.section(image.planes.size() < 3 ? grey[i] : colour[i]);
     filter_plane(lesson, image.planes[i], image.rows, image.cols, weights, radius,
                  dim3(32, block / 32));
   }

@@ -55,12 +55,14 @@ std::string read_image(const std::string& path, Image& image) try {
     file = file.colourspace(VIPS_INTERPRETATION_sRGB);
   }
 
-  image = {file.height(), file.width(), {}, {}, file.format() == VIPS_FORMAT_USHORT};
+  image = {file.height(), file.width(), {}, file.format() == VIPS_FORMAT_USHORT};
+  const VImage pixels = file / brightest(image);
   const int colours = file.bands() < 3 ? 1 : 3;
+  const bool opaque = file.bands() == colours || file[colours].min() == brightest(image);
   for (int band = 0; band < colours; ++band) {
-    image.planes.push_back(to_plane(file[band] / brightest(image)));
+    image.planes.push_back(to_plane(opaque ? pixels[band] : pixels[band] * pixels[colours]));
   }
-  if (file.bands() > colours) image.alpha = to_plane(file[colours] / brightest(image));
+  if (!opaque) image.planes.push_back(to_plane(pixels[colours]));
   return "";
 } catch (const vips::VError& error) {
   return "it is damaged or unreadable (" + first_line(error.what()) + ")";
@@ -73,10 +75,12 @@ std::string write_png(const std::string& path, const Image& image) try {
   if (exists(target) && !is_regular_file(target)) return "it is not a file";
   start_vips();
   std::vector<VImage> bands;
-  bands.reserve(image.planes.size() + 1);
+  bands.reserve(image.planes.size());
   for (const std::vector<float>& plane : image.planes) bands.push_back(to_band(plane, image));
-  if (!image.alpha.empty()) bands.push_back(to_band(image.alpha, image));
-  const bool grey = image.planes.size() == 1;
+  const bool grey = bands.size() < 3, has_alpha = bands.size() % 2 == 0;
+  for (size_t band = 0; has_alpha && band + 1 < bands.size(); ++band) {
+    bands[band] = bands[band] / bands.back();  // libvips gives 0 where alpha is 0
+  }
   const VipsInterpretation deep = grey ? VIPS_INTERPRETATION_GREY16 : VIPS_INTERPRETATION_RGB16;
   const VipsInterpretation plain = grey ? VIPS_INTERPRETATION_B_W : VIPS_INTERPRETATION_sRGB;
   const VImage pixels =

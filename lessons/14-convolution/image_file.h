@@ -10,8 +10,9 @@ constexpr int kMostPixels = 1 << 28;  // 16,384 squared, so a pixel's index fits
 struct Image {
   int rows = 0;
   int cols = 0;
-  std::vector<std::vector<float>> planes;  // grey, or red, green and blue
-  std::vector<float> alpha;                // empty if the image is opaque
+  // Grey, or red, green and blue; then alpha, unless the image is opaque. Colours are multiplied by
+  // alpha, or a blur would bring out the hidden colour of transparent pixels.
+  std::vector<std::vector<float>> planes;
   bool sixteen_bit = false;
 };
 

@@ -77,11 +77,10 @@ TEST_F(ImageFile, ReadsEveryKindOfPng) {
   flat({255}, VIPS_INTERPRETATION_B_W).write_to_file("one-bit.png[bitdepth=1]");
   EXPECT_THAT(read("one-bit.png").planes, ElementsAre(all(1)));
   flat({51, 102}, VIPS_INTERPRETATION_B_W).write_to_file("grey-alpha.png[interlace]");
-  EXPECT_THAT(read("grey-alpha.png").planes, ElementsAre(all(0.2f)));
-  EXPECT_FLOAT_EQ(read("grey-alpha.png").alpha.at(44), 0.4f);
+  EXPECT_THAT(read("grey-alpha.png").planes, ElementsAre(all(0.2f * 0.4f), all(0.4f)));
   flat({255, 51, 0}, VIPS_INTERPRETATION_sRGB).write_to_file("palette.png[palette]");
   EXPECT_THAT(read("palette.png").planes, ElementsAre(all(1), all(0.2f), all(0)));
-  flat({1, 257, 65535, 0}, VIPS_INTERPRETATION_RGB16).write_to_file("deep.png");
+  flat({1, 257, 65535, 65535}, VIPS_INTERPRETATION_RGB16).write_to_file("deep.png");
   EXPECT_THAT(read("deep.png").planes, ElementsAre(all(1 / 65535.f), all(1 / 255.f), all(1)));
 }
 
@@ -98,15 +97,14 @@ TEST_F(ImageFile, ReadsProgressiveRotatedAndCmykJpeg) {
 }
 
 TEST_F(ImageFile, KeepsEveryPixelUnderAnyName) {
-  const Image image = {1, 2, {{0, 1}, {0.2f, 0.4f}, {1 / 65535.f, 0.6f}}, {0.8f, 1}, true};
+  const Image image = {1, 2, {{0, 1}, {0.16f, 0.4f}, {0.8f, 1 / 65535.f}, {0.8f, 1}}, true};
   for (const char* name : {"a b.png", "照片.png", "cat[1]", "-x", "%d$(y).jpg", "\xE9.png"}) {
     ASSERT_EQ(write_png(name, image), "");
     const Image again = read(name);
-    ASSERT_EQ(again.planes.size(), 3);
-    for (int i = 0; i < 3; ++i) {
+    ASSERT_EQ(again.planes.size(), 4);
+    for (int i = 0; i < 4; ++i) {
       EXPECT_THAT(again.planes[i], Pointwise(FloatNear(1e-7f), image.planes[i]));
     }
-    EXPECT_THAT(again.alpha, Pointwise(FloatNear(1e-7f), image.alpha));
   }
 }
 
@@ -141,12 +139,15 @@ TEST_F(ImageFile, RefusesAHugeImageByItsHeader) {
 }
 
 TEST_F(ImageFile, TheLessonBlursAPoint) {
-  ASSERT_EQ(write_png("point.png", {1, 5, {{0, 0, 1, 0, 0}}, {1, 0, 1, 0, 1}, true}), "");
+  const std::vector<float> point = {0, 0, 1, 0, 0}, bell = {0, 0.2256f, 0.5488f, 0.2256f, 0};
+  ASSERT_EQ(write_png("point.png", {1, 5, {point}, true}), "");
   ASSERT_EQ(run_lesson("--input point.png --output point.png"), 0);
-  const Image blurred = read("point.png");
-  EXPECT_THAT(blurred.planes.at(0),
-              Pointwise(FloatNear(1e-3f), {0.f, .2256f, .5488f, .2256f, 0.f}));
-  EXPECT_THAT(blurred.alpha, ElementsAre(1, 0, 1, 0, 1));
+  EXPECT_THAT(read("point.png").planes, ElementsAre(Pointwise(FloatNear(1e-3f), bell)));
+
+  // A black point on a transparent ground is drawn by its alpha alone.
+  ASSERT_EQ(write_png("ink.png", {1, 5, {{0, 0, 0, 0, 0}, point}, true}), "");
+  ASSERT_EQ(run_lesson("--input ink.png --output ink.png"), 0);
+  EXPECT_THAT(read("ink.png").planes, ElementsAre(all(0), Pointwise(FloatNear(1e-3f), bell)));
 }
 
 TEST_F(ImageFile, AFailedLessonLeavesTheOutputAlone) {
