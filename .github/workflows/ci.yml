@@ -29,7 +29,9 @@ jobs:
           environment-file: environment.yml
           create-args: cuda-version=${{ matrix.cuda }}
           cache-environment: true
-      - run: .ci/run packages test bare-nvcc architectures
+      # Ubuntu 24.04 denies bubblewrap its namespaces by default. The runner is thrown away afterwards.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: .ci/run packages test course bare-nvcc architectures
       # The pages show instruction counts, which differ from one compiler to the next.
       - if: matrix.cuda == '13.0'
         run: .ci/run pages lint
