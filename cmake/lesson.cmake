@@ -58,6 +58,7 @@ function(add_lesson)
   add_simulated_program(sim-${program} ${sources} ${rdc})
   add_gpu_program(gpu-${program} ${sources} ${arg_GPU_SOURCES} ${rdc} ${hopper})
   add_dependencies(gpu-lessons gpu-${program})
+  set_property(GLOBAL APPEND PROPERTY LESSON_PROGRAMS ${program})
   # For scripts/run --debug.
   add_simulated_program(sim-${program}-debug ${sources} ${rdc} DEBUG)
   add_gpu_program(gpu-${program}-debug ${sources} ${arg_GPU_SOURCES} ${rdc} ${hopper} DEBUG)

@@ -59,10 +59,11 @@ compile_file() {
 
 # usage: build_own_file FILE sim|gpu DEBUG   Sets $program.
 build_own_file() {
-  local source mode=$2 debug=$3 command targets=() key
+  local source mode=$2 debug=$3 command command_lines targets=() key
   source=$(realpath -- "$1")
 
-  mapfile -t command < <(setting nvcc && setting "$mode-flags")
+  command_lines=$(setting nvcc && setting "$mode-flags") || exit
+  mapfile -t command <<<"$command_lines"
   if [[ -n $debug ]]; then command+=(-G); else command+=(-lineinfo); fi
   if [[ $mode == sim ]]; then
     targets+=(cudasim)

@@ -2,47 +2,15 @@
 # Sourced by the scripts, under pipefail: finds or fetches the tools, then configures and builds.
 # Everything here prints to stderr, which leaves stdout to the program that runs.
 
-root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd -P)
+# shellcheck source=scripts/lib/basics.sh
+source "$(dirname -- "${BASH_SOURCE[0]}")/basics.sh"
+# shellcheck disable=SC2034  # for scripts/run's messages
+command_name=scripts/run
 build=$(realpath -m -- "${CUDA_LESSONS_BUILD:-$root/build}")
 toolchain=$root/.toolchain
 
-# usage: fail EXIT_CODE MESSAGE
-fail() {
-  echo "$2" >&2
-  exit "$1"
-}
-
-have() { command -v "$1" >/dev/null; }
-
 # What cmake/script_settings.cmake wrote.
 setting() { cat -- "$build/settings/$1"; }
-
-# Prints the name of the lesson's folder, or nothing if the target is not a lesson.
-find_lesson() {
-  local target=$1 folder lesson name
-  for folder in "$root"/lessons/[0-9][0-9]-*; do
-    lesson=${folder##*/}
-    name=${lesson:3}
-    if [[ $target == "$lesson" || ${target//_/-} == "$name" || $target == "${lesson:0:2}" ||
-      0$target == "${lesson:0:2}" || $target -ef $folder || $target -ef $folder/${name//-/_}.cu ]]; then
-      echo "$lesson"
-      return
-    fi
-  done
-}
-
-# usage: locked FILE COMMAND...   Two runs at once take turns. The lock ends with its process.
-locked() {
-  local file=$1
-  shift
-  (
-    if ! flock --nonblock 9; then
-      echo "Waiting for another build to finish" >&2
-      flock 9
-    fi
-    "$@"
-  ) 9>"$file"
-}
 
 # The conda-forge packages that this machine lacks.
 missing_packages() {
@@ -153,4 +121,11 @@ build_targets() {
   locked "$build/lock" cmake --build "$build" \
     --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" 2>&1 |
     show_progress >&2 || exit 1
+}
+
+# usage: build_lesson LESSON sim|gpu DEBUG   Sets $program.
+build_lesson() {
+  build_targets "$2-$1$3"
+  # shellcheck disable=SC2034  # for the caller
+  program=$build/bin/$2-$1$3
 }
