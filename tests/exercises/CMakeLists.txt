@@ -1,6 +1,11 @@
 # Every answer goes through nvcc, so the full proof is too slow for each run of scripts/test.
 # `scripts/test -C Course -L course` runs it.
 
+if(SANITIZE)
+  add_skipped_test(exercises "a sanitizer's shadow memory exceeds the limit that answers run under")
+  return()
+endif()
+
 function(add_course_test name)
   add_test(NAME ${name} CONFIGURATIONS Course COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS course
