@@ -27,7 +27,8 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           environment-file: environment.yml
-          create-args: cuda-version=${{ matrix.cuda }}
+          # conda-forge's compiler cannot use Ubuntu's libvips, so the optional libraries come with it.
+          create-args: cuda-version=${{ matrix.cuda }} libvips glib expat pkg-config openmpi
           cache-environment: true
       # Ubuntu 24.04 denies bubblewrap its namespaces by default. The runner is thrown away afterwards.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
