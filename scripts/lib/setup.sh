@@ -79,7 +79,10 @@ is_configured() { [[ -e $build/settings/nvcc && (-e $build/build.ninja || -e $bu
 
 set_up_once() {
   is_configured && return
-  locked "$root/.toolchain.lock" fetch_missing || exit
+  # With nothing to fetch, the checkout may be read-only, as in a container.
+  if [[ -e $toolchain || -n $(missing_packages) ]]; then
+    locked "$root/.toolchain.lock" fetch_missing || exit
+  fi
   hash -r
   configure
 }
