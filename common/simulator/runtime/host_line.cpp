@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <map>
+#include <string_view>
 
 #include "base/text.h"
 
@@ -54,6 +55,37 @@ bool is_system_library(const std::string& path) {
                      [&](const char* name) { return path.find(name) != path.npos; });
 }
 
+// The character whose UTF-8 bytes `digits` begins with, as three octal digits each; or nothing.
+std::string character_from_octal(std::string_view digits) {
+  const auto byte_at = [&](size_t index) {
+    const std::string_view three = digits.substr(std::min(3 * index, digits.size()), 3);
+    if (three.size() < 3 || three.find_first_not_of("01234567") != three.npos) return 0;
+    return (three[0] - '0') * 64 + (three[1] - '0') * 8 + (three[2] - '0');
+  };
+  const int first = byte_at(0);
+  if (first < 0xC2 || first > 0xF4) return "";
+  const size_t length = 2 + (first >= 0xE0) + (first >= 0xF0);
+  std::string character(1, static_cast<char>(first));
+  while (character.size() < length) {
+    const int next = byte_at(character.size());
+    if (next < 0x80 || next > 0xBF) return "";
+    character += static_cast<char>(next);
+  }
+  return character;
+}
+
+// In host code, nvcc 13.2 spells a path's non-ASCII bytes in octal, with no backslashes.
+std::string mended_path(const std::string& path) {
+  if (access(path.c_str(), F_OK) == 0) return path;
+  std::string mended;
+  for (size_t at = 0; at < path.size();) {
+    const std::string character = character_from_octal(std::string_view(path).substr(at));
+    mended += character.empty() ? path.substr(at, 1) : character;
+    at += character.empty() ? 1 : 3 * character.size();
+  }
+  return access(mended.c_str(), F_OK) == 0 ? mended : path;
+}
+
 struct HostFrame {
   std::string function;
   SourceLine line;
@@ -77,7 +109,7 @@ std::vector<HostFrame> frames_at(const char* instruction) {
   for (std::string function, place; getline(printed, function) && getline(printed, place);) {
     const size_t colon = place.rfind(':');
     if (colon == place.npos) continue;
-    const std::string file = place.substr(0, colon);
+    const std::string file = mended_path(place.substr(0, colon));
     const auto number = static_cast<u32>(std::strtoul(&place[colon + 1], nullptr, 10));
     frames.push_back({function, {file, number, is_library_header(file)}});
   }
