@@ -170,13 +170,13 @@ template <class Element>
   return deliver<Element>(warp, instruction, instruction, data_of(warp, site, into), site.shape);
 }
 
-template <class Address, class Element>
+template <class Address, class Element, bool kIndexed = false>
 [[gnu::noinline]] const Instruction* load(Warp& warp, const Instruction* instruction) {
   Site& site = warp.sites[instruction->site];
 
-  const u64 into = place_of_request<Address>(warp, *instruction, site);
+  const u64 into = place_of_request<Address, kIndexed>(warp, *instruction, site);
   if (into == kUnfamiliar) [[unlikely]]
-    return learn_then<Touch::Read, load<Address, Element>>(warp, instruction);
+    return learn_then<Touch::Read, load<Address, Element, kIndexed>>(warp, instruction);
   if (!is_settled(warp, site)) return load_screened<Element>(warp, instruction, into);
   const Cost cost = site.cost_at(into);
   const bool in_shared = site.space == Space::Shared;
@@ -191,12 +191,12 @@ template <class Address, class Element>
   return deliver<Element>(warp, instruction, last, data_of(warp, site, into), site.shape);
 }
 
-template <class Address, class Element>
+template <class Address, class Element, bool kIndexed = false>
 const Instruction* store(Warp& warp, const Instruction* instruction) {
   Site& site = warp.sites[instruction->site];
-  const u64 into = place_of_request<Address>(warp, *instruction, site);
+  const u64 into = place_of_request<Address, kIndexed>(warp, *instruction, site);
   if (into == kUnfamiliar) [[unlikely]]
-    return learn_then<Touch::Write, store<Address, Element>>(warp, instruction);
+    return learn_then<Touch::Write, store<Address, Element, kIndexed>>(warp, instruction);
   screen_request<Touch::Write>(warp, site, into);
   (site.space == Space::Shared ? site.shared : site.global_stores).add(site.cost_at(into));
   std::byte* const lowest = data_of(warp, site, into);
@@ -216,11 +216,12 @@ const Instruction* store(Warp& warp, const Instruction* instruction) {
 }
 
 struct QuickHandlers {
-  Handler load, store;
+  Handler load, store, load_by_index, store_by_index;
 };
 
 template <class Address, class Element>
-constexpr QuickHandlers kQuick{load<Address, Element>, store<Address, Element>};
+constexpr QuickHandlers kQuick{load<Address, Element>, store<Address, Element>,
+                               load<u32, Element, true>, store<u32, Element, true>};
 
 template <class Address>
 QuickHandlers quick_handlers(unsigned element_bytes) {
@@ -237,7 +238,8 @@ void emit_transfer(Decoder& decoder, const Transfer& transfer, bool loads) {
   if (!std::has_single_bit(bytes) || bytes > kWidestAccess)
     throw Unsupported("an access of this size");
   if (!loads && transfer.space != Space::Local) decoder.note_store_bytes(bytes);
-  instruction.access = {transfer.space, static_cast<u8>(bytes)};
+  instruction.access.space = transfer.space;
+  instruction.access.bytes = static_cast<u8>(bytes);
 
   const Strength strength = transfer.semantics.strength;
   const bool extends = loads && size < 4 && transfer.type.is_signed();
@@ -251,6 +253,7 @@ void emit_transfer(Decoder& decoder, const Transfer& transfer, bool loads) {
         instruction.sources[0].wide ? quick_handlers<u64>(size) : quick_handlers<u32>(size);
     handler = loads ? quick.load : quick.store;
     instruction.access.can_batch = loads;
+    instruction.access.by_index = loads ? quick.load_by_index : quick.store_by_index;
   }
   decoder.attach(transfer);
   const bool between_blocks = strength != Strength::Plain && transfer.space != Space::Shared;

@@ -6,11 +6,6 @@
 #include "machine/worker.h"
 
 namespace cudasim {
-namespace {
-
-std::byte* bytes_of(std::vector<Slot>& slots) { return reinterpret_cast<std::byte*>(slots.data()); }
-
-}  // namespace
 
 Block::Block(Worker& owner)
     : worker(owner),

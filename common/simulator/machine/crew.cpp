@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <cfenv>
 #include <cstdio>
 
 #include "base/settings.h"
@@ -26,10 +25,6 @@ Worker& Crew::hire() {
 }
 
 void Crew::work(Worker& worker) {
-  // The program may have changed the rounding mode, or been built to flush denormals.
-  std::fenv_t programs_own;
-  std::fegetenv(&programs_own);
-  std::fesetenv(FE_DFL_ENV);
   try {
     worker.run();
   } catch (const Retry& retry) {
@@ -42,7 +37,6 @@ void Crew::work(Worker& worker) {
     if (!launch_.one_core) retries.push_back({.one_core = true});
     pass_.cancelled = true;
   }
-  std::fesetenv(&programs_own);
 }
 
 void Crew::start_helpers() {

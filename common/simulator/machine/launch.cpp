@@ -24,8 +24,7 @@ Allocation* scratch(u64 bytes, MemoryKind kind, const Kernel& kernel, const char
 std::vector<Slot> filled_bank(const Launch& launch, Bank bank, u32 first_thread) {
   const Invariants& invariants = launch.kernel.invariants;
   std::vector<Slot> slots(invariants.bytes(bank) / sizeof(Slot));
-  invariants.fill(bank, {launch, {0, 0, 0}, first_thread},
-                  reinterpret_cast<std::byte*>(slots.data()));
+  invariants.fill(bank, {launch, {0, 0, 0}, first_thread}, bytes_of(slots));
   return slots;
 }
 
@@ -74,7 +73,9 @@ Launch::Launch(const LaunchRequest& asked)
   }
   launch_bank = filled_bank(*this, Bank::Launch, 0);
   for (u32 warp = 0; warp < warps; ++warp) {
-    thread_banks.push_back(filled_bank(*this, Bank::Thread, warp * kWarpSize));
+    std::vector<Slot>& bank =
+        thread_banks.emplace_back(filled_bank(*this, Bank::Thread, warp * kWarpSize));
+    kernel.invariants.run_precomputed(bytes_of(launch_bank), bytes_of(bank));
   }
 }
 

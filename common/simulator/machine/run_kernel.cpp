@@ -1,5 +1,7 @@
 #include "machine/run_kernel.h"
 
+#include <cfenv>
+
 #include "machine/crew.h"
 #include "machine/tally.h"
 #include "memory/device_memory.h"
@@ -65,6 +67,10 @@ std::vector<LaunchRequest> run_grid(const LaunchRequest& request, LaunchResult& 
 }  // namespace
 
 LaunchResult run_kernel(const LaunchRequest& request) {
+  // The program may have changed the rounding mode, or been built to flush denormals.
+  std::fenv_t programs_own;
+  std::fegetenv(&programs_own);
+  std::fesetenv(FE_DFL_ENV);
   LaunchResult result;
   std::vector<LaunchRequest> pending = run_grid(request, result);
   std::ranges::reverse(pending);
@@ -74,6 +80,7 @@ LaunchResult run_kernel(const LaunchRequest& request) {
     std::vector<LaunchRequest> grandchildren = run_grid(child, result);
     std::move(grandchildren.rbegin(), grandchildren.rend(), std::back_inserter(pending));
   }
+  std::fesetenv(&programs_own);
   return result;
 }
 

@@ -43,9 +43,12 @@ LaunchReport tally_up(const Launch& launch, const std::deque<Worker>& workers) {
       tally.executions += worker.tally.steps[instruction->number].executions;
       tally.idle_lanes += worker.tally.steps[instruction->number].idle_lanes;
       if (tally.executions == 0) continue;
-      Counts& counts = by_line[instruction->line];
-      counts.warp_instructions += tally.executions;
-      counts.lane_instructions += tally.executions * kWarpSize - tally.idle_lanes;
+      const auto count_at = [&](u32 line) {
+        by_line[line].warp_instructions += tally.executions;
+        by_line[line].lane_instructions += tally.executions * kWarpSize - tally.idle_lanes;
+      };
+      count_at(instruction->line);
+      std::ranges::for_each(instruction->absorbed_lines, count_at);
       if (!instruction->has_site()) continue;
       const Site& site = worker.sites[instruction->site];
       add_site(by_line, instruction, site);

@@ -22,6 +22,10 @@ struct alignas(64) Slot {
   Lanes<u32> lanes;
 };
 
+inline std::byte* bytes_of(std::vector<Slot>& slots) {
+  return reinterpret_cast<std::byte*>(slots.data());
+}
+
 // One call of a function by some lanes of a warp.
 struct Frame {
   const Function* function = nullptr;
@@ -139,7 +143,7 @@ struct Warp {
 
   void enter(Frame* entered) {
     frame = entered;
-    banks[0] = reinterpret_cast<std::byte*>(entered->registers.data());
+    banks[0] = bytes_of(entered->registers);
   }
 
   // Sets some active lanes aside, and has the scheduler choose afresh after this instruction.

@@ -153,6 +153,14 @@ Lanes<u64> lane_addresses(Warp& warp, const Instruction& instruction, size_t ind
   const Operand base = instruction.sources[index];
   require_defined(warp, instruction, base, "an address");
   Lanes<u64> addresses;
+  if (instruction.access.scale != 0) {
+    const Lanes<u32>& indices = warp.read<u32>(base);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      addresses[lane] =
+          indexed_address(warp, instruction, indices[lane]) + static_cast<u64>(offset);
+    }
+    return addresses;
+  }
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     const u64 address = warp.read_lane(base, lane) + static_cast<u64>(offset);
     addresses[lane] = base.wide ? address : static_cast<u32>(address);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "checks/taint.h"
+#include "machine/warp.h"
 #include "memory/page.h"
 #include "memory/spot.h"
 
@@ -10,6 +11,12 @@ namespace cudasim {
 
 // The address of each active lane: the instruction's source at `index`, plus `offset`.
 Lanes<u64> lane_addresses(Warp& warp, const Instruction& instruction, size_t index, s64 offset);
+
+inline u64 indexed_address(const Warp& warp, const Instruction& instruction, u32 index) {
+  const auto& access = instruction.access;
+  const u64 extended = access.index_is_signed ? static_cast<u64>(static_cast<s32>(index)) : index;
+  return warp.read<u64>(access.base)[0] + extended * access.scale;
+}
 
 // Finds the array that an address belongs to, without judging the access.
 Spot find_spot(Warp& warp, unsigned lane, Space space, u64 address, u64 bytes);

@@ -4,7 +4,7 @@
 
 namespace cudasim {
 
-void Shape::learn(const Lanes<u64>& addresses, LaneMask active, u32 lane_bytes) {
+void Shape::learn(const Lanes<u64>& addresses, LaneMask active, u32 lane_bytes, u32 scale) {
   lanes = active;
   bytes = lane_bytes;
   u64 lowest = ~u64{0};
@@ -27,6 +27,10 @@ void Shape::learn(const Lanes<u64>& addresses, LaneMask active, u32 lane_bytes) 
   if (highest - lowest > u64{1} << 31 || all_offsets % bytes != 0) {
     span = kIrregular;
     return;
+  }
+  narrow_offsets = offsets;
+  if (scale > 1) {
+    for (u32& offset : narrow_offsets) offset /= scale;
   }
   u32 not_contiguous = ~active, not_runs = ~active, not_broadcasts = ~active;
   for (unsigned group = 0; group < kWarpSize; group += kGroup) {

@@ -28,7 +28,7 @@ struct Shape {
   Layout layout = Layout::Scattered;
 
   // The same again, in the forms that `matches` reads.
-  alignas(32) Lanes<u32> narrow_active{};
+  alignas(32) Lanes<u32> narrow_offsets{}, narrow_active{};  // offsets in units of `scale`
   Lanes<u64> wide_offsets{}, wide_active{};
 
   template <class Address>
@@ -41,7 +41,7 @@ struct Shape {
 #pragma GCC unroll 8
     for (unsigned lane = 0; lane < kWarpSize; lane += sizeof(Vector) / sizeof(Address)) {
       const Vector expected =
-          kWide ? load_vector(&wide_offsets[lane]) : load_vector(&offsets[lane]);
+          kWide ? load_vector(&wide_offsets[lane]) : load_vector(&narrow_offsets[lane]);
       const Vector counts =
           kWide ? load_vector(&wide_active[lane]) : load_vector(&narrow_active[lane]);
       differences |=
@@ -50,7 +50,7 @@ struct Shape {
     return !any(differences);
   }
 
-  void learn(const Lanes<u64>& addresses, LaneMask active, u32 lane_bytes);
+  void learn(const Lanes<u64>& addresses, LaneMask active, u32 lane_bytes, u32 scale);
 };
 
 }  // namespace cudasim

@@ -29,7 +29,7 @@ bool learn_request(Warp& warp, const Instruction& instruction, Touch touch) {
   Shape& shape = site.shape;
   const Lanes<u64> addresses = lane_addresses(warp, instruction, 0, instruction.offset);
   if (!shape.matches(addresses, warp.active)) {
-    shape.learn(addresses, warp.active, instruction.access.bytes);
+    shape.learn(addresses, warp.active, instruction.access.bytes, instruction.access.scale);
     site.costs = {};
   }
   site.places = 0;

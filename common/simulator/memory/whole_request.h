@@ -3,6 +3,7 @@
 #pragma once
 
 #include "machine/worker.h"
+#include "memory/access.h"
 
 namespace cudasim {
 
@@ -10,12 +11,15 @@ constexpr u64 kUnfamiliar = ~u64{0};
 
 // How far into the site's array the request's lowest address is; kUnfamiliar unless the site
 // already knows the request's shape, array and cost.
-template <class Address>
+template <class Address, bool kIndexed>
 inline u64 place_of_request(const Warp& warp, const Instruction& instruction, const Site& site) {
   const Shape& shape = site.shape;
   const Lanes<Address>& addresses = warp.read<Address>(instruction.sources[0]);
   if (!shape.matches(addresses, warp.active) || !warp.frame->taints.unused()) return kUnfamiliar;
-  const Address lowest = addresses[shape.lowest_lane] + static_cast<Address>(instruction.offset);
+  const Address given = addresses[shape.lowest_lane];
+  const u64 lowest =
+      kIndexed ? indexed_address(warp, instruction, static_cast<u32>(given)) + instruction.offset
+               : Address(given + static_cast<Address>(instruction.offset));
   const u64 into = lowest - site.array_address;
   // A misaligned address never has a known cost.
   return into < site.places && site.cost_at(into).units != 0 ? into : kUnfamiliar;

@@ -22,6 +22,9 @@ bool can_follow(const Instruction& load, const Batch& batch) {
                        ? std::max<s64>(leader.access.bytes, kBankBytes)
                        : kSectorBytes;
   return batch.size() < kLargestBatch && leader.run == load.run &&
+         leader.access.scale == load.access.scale &&
+         leader.access.base.offset == load.access.base.offset &&
+         leader.access.index_is_signed == load.access.index_is_signed &&
          leader.access.space == load.access.space && leader.access.bytes == load.access.bytes &&
          distance % step == 0 && std::abs(distance) < kFarthest;
 }
@@ -35,23 +38,27 @@ void follow(Instruction load, Batch& batch) {
   batch.push_back(std::move(load));
 }
 
+std::pair<Bank, u32> address_of(const Instruction& load) {
+  return {load.sources[0].bank, load.sources[0].offset};
+}
+
 std::vector<Batch> gather_loads(std::vector<Instruction>& block) {
   std::vector<Batch> batches;
-  std::map<u32, size_t> led_by;        // for an address register, the batch that is open to it
+  std::map<std::pair<Bank, u32>, size_t>
+      led_by;                          // for an address register, the batch that is open to it
   std::map<u32, size_t> last_mention;  // for any register, the last batch that names it
   for (Instruction& instruction : block) {
-    const bool is_load = instruction.access.can_batch && !instruction.guarded &&
-                         instruction.sources[0].bank == Bank::Registers;
+    const bool is_load = instruction.access.can_batch && !instruction.guarded;
     // Anything else may write memory or change which lanes are running.
     if (!instruction.access.can_batch && (instruction.traits & kPure) == 0) led_by.clear();
-    const auto open = is_load ? led_by.find(instruction.sources[0].offset) : led_by.end();
+    const auto open = is_load ? led_by.find(address_of(instruction)) : led_by.end();
     const bool follows = open != led_by.end() && can_follow(instruction, batches[open->second]) &&
                          std::ranges::all_of(instruction.destinations, [&](Operand result) {
                            const auto mention = last_mention.find(result.offset);
                            return mention == last_mention.end() || mention->second < open->second;
                          });
     const size_t batch = follows ? open->second : batches.size();
-    if (is_load) led_by[instruction.sources[0].offset] = batch;
+    if (is_load) led_by[address_of(instruction)] = batch;
     const auto mention = [&](Operand operand) {
       if (operand.bank != Bank::Registers) return;
       last_mention[operand.offset] = std::max(last_mention[operand.offset], batch);
@@ -59,7 +66,8 @@ std::vector<Batch> gather_loads(std::vector<Instruction>& block) {
     std::ranges::for_each(instruction.sources, mention);
     std::ranges::for_each(instruction.destinations, mention);
     if (instruction.guarded) mention(instruction.guard);
-    for (const Operand result : instruction.destinations) led_by.erase(result.offset);
+    for (const Operand result : instruction.destinations)
+      led_by.erase({Bank::Registers, result.offset});
     if (follows) {
       follow(std::move(instruction), batches[batch]);
     } else {

@@ -101,6 +101,10 @@ s64 Decoder::address(size_t index) {
 void Decoder::emit(Handler handler, Flow flow, u16 traits) {
   pending_.run = handler;
   pending_.flow = flow;
+  const std::string_view mnemonic = statement_.mnemonic;
+  if (mnemonic == "add.s64") pending_.address_step = AddressStep::Add;
+  if (mnemonic == "mul.wide.s32") pending_.address_step = AddressStep::ScaleSigned;
+  if (mnemonic == "mul.wide.u32") pending_.address_step = AddressStep::ScaleUnsigned;
   pending_.traits |= traits;
   if (statement_.guard) {
     pending_.guarded = true;

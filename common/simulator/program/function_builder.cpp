@@ -11,6 +11,7 @@
 #include "program/control_flow.h"
 #include "program/operand_walk.h"
 #include "program/registers.h"
+#include "program/simplify.h"
 
 namespace cudasim {
 
@@ -49,6 +50,8 @@ Function FunctionBuilder::build() {
 
   function_.stack_bytes = static_cast<u32>(round_up(function_.stack_bytes, 32));
   ControlFlow flow(std::move(function_.code));
+  hoist_invariants(flow.blocks(), wide_.size(), kernel().invariants);
+  fold_addresses(flow.blocks(), wide_.size(), kernel().invariants);
   for (BasicBlock& block : flow.blocks()) batch_loads(block.code);
   allocate_registers(flow.blocks(), wide_, function_);
   for (BasicBlock& block : flow.blocks()) mark_repeats(block.code);

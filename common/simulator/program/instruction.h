@@ -53,6 +53,9 @@ enum Trait : u16 {
   kFromLibrary = 1 << 7,       // its code is from a header of the toolkit or the system
 };
 
+// The steps by which nvcc computes &array[index].
+enum class AddressStep : u8 { None, Add, ScaleSigned, ScaleUnsigned };
+
 struct Instruction {
   Handler run = nullptr;
   std::vector<Operand> destinations, sources;
@@ -62,6 +65,11 @@ struct Instruction {
   struct {
     Space space = Space::Generic;
     u8 bytes = 0;  // for each lane
+    // If not zero, the address source is a 32-bit index, and the address is base + index * scale.
+    u32 scale = 0;
+    bool index_is_signed = false;
+    Operand base;
+    Handler by_index = nullptr;  // what to run then; null if the address cannot be given so
     // See program/batches.h.
     bool can_batch = false;
     u8 followers = 0;
@@ -73,10 +81,12 @@ struct Instruction {
   bool guarded = false;
   bool guard_negated = false;
   Flow flow = Flow::Compute;
+  AddressStep address_step = AddressStep::None;
   u16 traits = 0;
-  u32 line = 0;                 // indexes Kernel::lines
-  Handler unguarded = nullptr;  // what `run` calls once it has applied the guard
-  std::vector<s32> targets;     // relative to this instruction
+  u32 line = 0;                     // indexes Kernel::lines
+  Handler unguarded = nullptr;      // what `run` calls once it has applied the guard
+  std::vector<s32> targets;         // relative to this instruction
+  std::vector<u32> absorbed_lines;  // of instructions that no longer run, but count as if they did
   std::shared_ptr<const void> attachment;
 
   bool has_site() const { return (traits & (kPure | kBranch | kLeaves)) == 0; }

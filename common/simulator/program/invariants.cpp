@@ -90,8 +90,35 @@ Operand Invariants::add(Bank bank, bool wide, Compute compute, u64 argument) {
 }
 
 Operand Invariants::constant(u64 value, bool wide) {
-  return add(
-      Bank::Launch, wide, [](At, u64 same) { return same; }, wide ? value : u32(value));
+  if (!wide) value = static_cast<u32>(value);
+  const Operand operand = add(
+      Bank::Launch, wide, [](At, u64 same) { return same; }, value);
+  constants_[operand.offset] = value;
+  return operand;
+}
+
+std::optional<u64> Invariants::constant_value(Operand operand) const {
+  const auto found = constants_.find(operand.offset);
+  if (operand.bank != Bank::Launch || found == constants_.end()) return std::nullopt;
+  return found->second;
+}
+
+Operand Invariants::precompute(Instruction instruction) {
+  u32& end = bytes_[static_cast<unsigned>(Bank::Thread)];
+  Operand& result = instruction.destinations[0];
+  result = {end, Bank::Thread, result.wide};
+  end += result.wide ? sizeof(Lanes<u64>) : sizeof(Lanes<u32>);
+  return precomputed_.emplace_back(std::move(instruction)).destinations[0];
+}
+
+void Invariants::run_precomputed(std::byte* launch_bank, std::byte* thread_bank) const {
+  if (precomputed_.empty()) return;
+  Frame frame;
+  Warp warp;
+  warp.banks = {thread_bank, launch_bank, nullptr, thread_bank};
+  warp.active = kAllLanes;
+  warp.frame = &frame;
+  for (const Instruction& instruction : precomputed_) instruction.run(warp, &instruction);
 }
 
 Operand Invariants::parameter(u32 offset, unsigned bytes, bool sign_extend, bool wide) {

@@ -28,9 +28,15 @@ class Invariants {
   Operand parameter_address(u32 offset);
   std::optional<Operand> special_register(std::string_view name, bool wide);
 
+  // Takes over an instruction whose sources are the same in every block, and returns its result.
+  Operand precompute(Instruction instruction);
+  std::optional<u64> constant_value(Operand operand) const;
+
   u32 bytes(Bank bank) const { return bytes_[static_cast<unsigned>(bank)]; }
   // For the thread bank, `place` names the warp's first thread.
   void fill(Bank bank, const Place& place, std::byte* storage) const;
+  // Completes a thread bank that has been filled.
+  void run_precomputed(std::byte* launch_bank, std::byte* thread_bank) const;
 
  private:
   using Compute = u64 (*)(const Place&, u64 argument);
@@ -42,6 +48,8 @@ class Invariants {
   Operand add(Bank bank, bool wide, Compute compute, u64 argument);
 
   std::array<std::vector<Entry>, kBankCount> entries_;
+  std::vector<Instruction> precomputed_;  // into the thread bank
+  std::map<u32, u64> constants_;          // by offset
   std::array<u32, kBankCount> bytes_{};
   std::map<std::tuple<std::uintptr_t, u64, bool>, Operand> known_;
 };

@@ -1,6 +1,7 @@
 // Visits the registers, names and numbers in a statement, however deeply they are bracketed.
 #pragma once
 
+#include "program/instruction.h"
 #include "ptx/syntax.h"
 
 namespace cudasim {
@@ -15,6 +16,15 @@ template <class Visit>
 void for_each_leaf(const ptx::Statement& statement, const Visit& visit) {
   if (statement.guard) visit(*statement.guard);
   for (const ptx::Operand& operand : statement.operands) for_each_leaf(operand, visit);
+}
+
+// The registers that a decoded instruction reads.
+template <class Visit>
+void for_each_read(Instruction& instruction, const Visit& visit) {
+  for (Operand& source : instruction.sources) {
+    if (source.bank == Bank::Registers) visit(source);
+  }
+  if (instruction.guarded && instruction.guard.bank == Bank::Registers) visit(instruction.guard);
 }
 
 }  // namespace cudasim

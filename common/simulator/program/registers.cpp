@@ -3,44 +3,10 @@
 #include <algorithm>
 #include <queue>
 
+#include "program/operand_walk.h"
+
 namespace cudasim {
 namespace {
-
-template <class Visit>
-void for_each_read(Instruction& instruction, const Visit& visit) {
-  for (Operand& source : instruction.sources) {
-    if (source.bank == Bank::Registers) visit(source);
-  }
-  if (instruction.guarded && instruction.guard.bank == Bank::Registers) visit(instruction.guard);
-}
-
-void remove_invariant_copies(std::vector<BasicBlock>& blocks, size_t register_count) {
-  std::vector<u32> writes(register_count);
-  for (const BasicBlock& block : blocks) {
-    for (const Instruction& instruction : block.code) {
-      for (const Operand& result : instruction.destinations) ++writes[result.offset];
-    }
-  }
-  std::vector<std::optional<Operand>> stands_for(register_count);
-  const auto substitute = [&](Operand& read) { read = stands_for[read.offset].value_or(read); };
-  for (BasicBlock& block : blocks) {
-    std::vector<Instruction> kept;
-    for (Instruction& copy : block.code) {
-      for_each_read(copy, substitute);
-      if (copy.flow == Flow::Copy && !copy.guarded && copy.sources[0].bank != Bank::Registers &&
-          writes[copy.destinations[0].offset] == 1) {
-        stands_for[copy.destinations[0].offset] = copy.sources[0];
-      } else {
-        kept.push_back(std::move(copy));
-      }
-    }
-    block.code = std::move(kept);
-  }
-  // A loop may read a register above the copy that writes it.
-  for (BasicBlock& block : blocks) {
-    for (Instruction& instruction : block.code) for_each_read(instruction, substitute);
-  }
-}
 
 // The stretch of code over which a register may hold a value that is still wanted.
 struct Lifetime {
@@ -140,7 +106,6 @@ std::vector<u32> assign_offsets(const std::vector<Lifetime>& lifetimes,
 
 void allocate_registers(std::vector<BasicBlock>& blocks, const std::vector<bool>& wide,
                         Function& function) {
-  remove_invariant_copies(blocks, wide.size());
   const std::vector<u32> offsets =
       assign_offsets(find_lifetimes(blocks, wide.size()), wide, function);
   const auto place = [&](Operand& operand) { operand.offset = offsets[operand.offset]; };

@@ -7,7 +7,6 @@
 namespace cudasim {
 
 // Rewrites operands from register numbers to offsets, and fills in the function's register fields.
-// Copies of invariants are removed, and their readers read the invariant.
 void allocate_registers(std::vector<BasicBlock>& blocks, const std::vector<bool>& wide,
                         Function& function);
 

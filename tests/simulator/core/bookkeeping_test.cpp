@@ -28,9 +28,9 @@ TEST(Clock, KnowsTheLatestTimeOfEveryLaneThatWasJoinedIn) {
       clock = {};
       model.clear();
     } else if (choice < 4) {
-      const auto other = clocks[random() % clocks.size()];
-      clock.join(other.first);
+      const auto& other = clocks[random() % clocks.size()];
       learnt = other.second;
+      clock.join(other.first);
     } else if (choice == 4) {
       clock.join(Clock::before_barrier(moment.block, moment.time));
       for (u32 lane = 0; lane < 4; ++lane) learnt[{moment.block, 0, lane}] = moment.time;

@@ -52,7 +52,9 @@ class Words {
   u64 address() const { return allocation_.address; }
   u32& operator[](size_t index) const { return reinterpret_cast<u32*>(allocation_.data)[index]; }
   std::vector<u32> all() const {
-    return {&(*this)[0], &(*this)[0] + allocation_.size / sizeof(u32)};
+    std::vector<u32> words(allocation_.size / sizeof(u32));
+    std::memcpy(words.data(), allocation_.data, allocation_.size);
+    return words;
   }
 
  private:
