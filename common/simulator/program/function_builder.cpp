@@ -155,8 +155,8 @@ void FunctionBuilder::decode(const ptx::Statement& statement) {
     if (const auto start = local_array_start(statement); start && *start < depot_.bytes) {
       const auto next = std::ranges::upper_bound(local_array_starts_, *start);
       const u32 end = next == local_array_starts_.end() ? depot_.bytes : *next;
-      append_local_address(value(statement.operands[0], ptx::kB64),
-                           {depot_.offset + *start, end - *start}, 0);
+      append(make_local_address(value(statement.operands[0], ptx::kB64),
+                                {depot_.offset + *start, end - *start}, 0));
     } else {
       decode_statement(*this, statement);
     }
@@ -220,10 +220,6 @@ bool FunctionBuilder::is_part_of_a_copy() const {
   return false;
 }
 
-void FunctionBuilder::append_local_address(Operand result, Extent extent, s64 offset) {
-  append(make_local_address(result, extent, offset));
-}
-
 Operand FunctionBuilder::address_of(const ptx::Operand& operand, bool wide) {
   Invariants& invariants = kernel().invariants;
   const auto offset = static_cast<u64>(operand.offset);
@@ -252,7 +248,7 @@ Operand FunctionBuilder::address_of(const ptx::Operand& operand, bool wide) {
     throw Unsupported("a global variable declared inside a function");
   }
   const Operand result = new_register(true);
-  append_local_address(result, place_in_stack(operand), operand.offset);
+  append(make_local_address(result, place_in_stack(operand), operand.offset));
   return result;
 }
 

@@ -48,7 +48,6 @@ class FunctionBuilder {
   Extent reserve_stack(const ptx::Variable& variable, u32& end);
   void decode(const ptx::Statement& statement);
   std::optional<u32> local_array_start(const ptx::Statement& statement) const;
-  void append_local_address(Operand result, Extent extent, s64 offset);
   Operand address_of(const ptx::Operand& operand, bool wide);
 
   KernelBuilder& owner_;
