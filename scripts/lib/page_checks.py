@@ -1,0 +1,63 @@
+"""Finds what is wrong with a page: a broken link, or a lesson that is not shaped like the rest."""
+
+import re
+from pathlib import Path
+
+LINK = re.compile(r"\]\((?!\w+:)([^)\s#]*)(?:#([^)\s]*))?\)")
+CODE = re.compile(r"^```.*?^```$|`[^`\n]*`", re.MULTILINE | re.DOTALL)
+FENCED = re.compile(r"^```.*?^```$", re.MULTILINE | re.DOTALL)
+LESSON = "[0-9][0-9]-*"
+SECTIONS = ["The idea", "The code", "Run it", "What to notice", "Common mistakes", "Things to try"]
+MISTAKES_TABLE = "| Mistake | What you see |"
+
+
+def prose(page: Path) -> str:
+    return FENCED.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page: Path) -> set[str]:
+    titles = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def broken_links(page: Path, text: str) -> list[str]:
+    broken = []
+    for path, anchor in LINK.findall(CODE.sub("", text)):
+        target = page.parent / path if path else page
+        if not target.exists():
+            broken.append(path)
+        elif anchor and target.suffix == ".md" and anchor not in anchors(target):
+            broken.append(f"{path}#{anchor}")
+    return broken
+
+
+def next_line(folder: Path) -> str:
+    """The link that ends a lesson's page. The last lesson has none."""
+    later = [page for page in folder.parent.glob(f"{LESSON}/README.md") if page.parent > folder]
+    if not later:
+        return ""
+    title = prose(min(later)).partition("\n")[0].removeprefix("# ")
+    return f"Next: [{title}](../{min(later).parent.name}/README.md)."
+
+
+def shape_faults(page: Path, text: str) -> list[str]:
+    page = page.resolve()
+    if not page.match(f"lessons/{LESSON}/README.md"):
+        return []
+    faults = []
+    number = page.parent.name[:2]
+    if not re.match(rf"# {number} .+\n\n\*\*Goal:\*\* ", text):
+        faults.append(f'it must begin with "# {number} Title", and then "**Goal:**"')
+    if not re.search(r"^(```|!\[)", text.partition("\n## ")[0], re.MULTILINE):
+        faults.append("it needs a diagram before its first section")
+
+    wanted = SECTIONS + ["Exercise"] * (page.parent / "exercise.cu").exists()
+    found = re.findall(r"^## (.*)", FENCED.sub("", text), re.MULTILINE)
+    if found != wanted:
+        faults.append(f"its sections must be {wanted}, but are {found}")
+    if MISTAKES_TABLE not in text.splitlines():
+        faults.append(f'its common mistakes need the table "{MISTAKES_TABLE}"')
+    ending = next_line(page.parent)
+    if not text.rstrip().endswith(ending):
+        faults.append(f'it must end with "{ending}"')
+    return faults

@@ -1,0 +1,137 @@
+#!/usr/bin/env python3
+"""Tests that scripts/pages passes a sound page, and names each kind of fault."""
+
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
+SOURCE = "// Twice x.\nint twice(int x) {\n  int y = x;\n  y += x;\n  return y;\n}\n"
+# Stands in for scripts/run, so that nothing is compiled.
+RUN = """#!/bin/sh
+echo "Building" >&2
+echo "ran $* on ${DEVICES:-1}"
+[ "$3" != --bug ] || { echo "$PWD/first.cu:3: error: race" >&2; exit 1; }
+"""
+PAGE = """# 01 First
+
+**Goal:** be checked.
+
+```text
+## a diagram, and not a section
+```
+
+## The idea
+
+See [below](#run-it).
+
+## The code
+
+<!-- listing: first.cu twice -->
+```cuda
+// Twice x.
+int twice(int x) {
+  int y = x;
+  y += x;
+  return y;
+}
+```
+
+<!-- excerpt: first.cu -->
+```cuda
+int y = x;
+// ...
+return y;
+```
+
+## Run it
+
+<!-- simulator: DEVICES=2 first -->
+```text
+ran --sim first on 2
+```
+
+<!-- findings: first --bug -->
+```text
+first.cu:3: error: race
+```
+
+## What to notice
+
+## Common mistakes
+
+| Mistake | What you see |
+
+## Things to try
+
+Next: [02 Second](../02-second/README.md).
+"""
+FAULTS = [
+    ("# 01 First", "# First", 'begin with "# 01 Title"'),
+    ("**Goal:**", "Aim:", "**Goal:**"),
+    ("```text\n## a diagram, and not a section\n```", "", "needs a diagram"),
+    ("## What to notice\n", "", "its sections must be"),
+    ("## What to notice", "## Notes", "its sections must be"),
+    ("## What to notice\n\n## Common mistakes", "## Common mistakes\n\n## What to notice", "are ["),
+    ("## Things to try", "## Things to try\n\n## Exercise", "its sections must be"),
+    ("| What you see |", "| Result |", "need the table"),
+    ("[02 Second]", "[02 Other]", 'end with "Next: [02 Second]'),
+    ("(#run-it)", "(#nowhere)", "broken link: #nowhere"),
+    ("(#run-it)", "(#a-diagram-and-not-a-section)", "broken link"),
+    ("(#run-it)", "(gone.cu)", "broken link: gone.cu"),
+    ("  y += x;\n", "", "out of date"),
+    ("first.cu twice", "first.cu thrice", "does not define thrice"),
+    ("// ...\n", "", "does not have these lines"),
+    ("DEVICES=2 first", "first", "out of date"),
+    ("error: race", "error: barrier", "out of date"),
+    ("first --bug", "first", "has no finding"),
+    ("## Run it", "## Run it\n\n<!-- listing: first.cu twice -->", "no fenced block"),
+]
+
+
+class Pages(unittest.TestCase):
+    def setUp(self) -> None:
+        self.root = Path(tempfile.mkdtemp()).resolve()
+        self.addCleanup(shutil.rmtree, self.root)
+        shutil.copytree(SCRIPTS, self.root / "scripts")
+        (self.root / "scripts/run").write_text(RUN)
+        self.page = self.root / "lessons/01-first/README.md"
+        self.page.parent.mkdir(parents=True)
+        self.page.with_name("first.cu").write_text(SOURCE)
+        (self.root / "lessons/02-second").mkdir()
+        (self.root / "lessons/02-second/README.md").write_text("# 02 Second\n")
+
+    def pages(self, text: str, *flags: str) -> tuple[int, str]:
+        self.page.write_text(text)
+        command = [str(self.root / "scripts/pages"), *flags, "README.md"]
+        run = subprocess.run(
+            command, cwd=self.page.parent, capture_output=True, text=True, check=False
+        )
+        return run.returncode, run.stderr
+
+    def test_a_sound_page_passes(self) -> None:
+        self.assertEqual(self.pages(PAGE, "--check"), (0, ""))
+
+    def test_each_fault_is_named(self) -> None:
+        for right, wrong, message in FAULTS:
+            with self.subTest(right=right, wrong=wrong):
+                self.assertEqual(PAGE.count(right), 1)
+                code, said = self.pages(PAGE.replace(right, wrong), "--check")
+                self.assertEqual(code, 1)
+                self.assertIn(message, said)
+                self.assertEqual(self.page.read_text(), PAGE.replace(right, wrong))
+
+    def test_an_exercise_needs_its_section(self) -> None:
+        self.page.with_name("exercise.cu").touch()
+        self.assertIn("'Exercise']", self.pages(PAGE, "--check")[1])
+
+    def test_stale_blocks_are_filled_in(self) -> None:
+        stale = PAGE.replace("  y += x;\n", "").replace("on 2", "").replace("race", "")
+        self.assertEqual(self.pages(stale), (0, ""))
+        self.assertEqual(self.page.read_text(), PAGE)
+
+
+if __name__ == "__main__":
+    unittest.main()
