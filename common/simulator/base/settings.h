@@ -12,7 +12,7 @@ struct Settings {
   unsigned sms;               // CUDASIM_SMS
   u64 memory_bytes;           // CUDASIM_MEMORY, for each device
   unsigned cores;             // CUDASIM_CORES
-  u64 instruction_limit;      // CUDASIM_LIMIT: warp instructions that one block may loop through
+  u64 instruction_limit;      // CUDASIM_LIMIT: warp instructions with no block finishing
   std::string counters_file;  // CUDASIM_COUNTERS
   std::string picture_file;   // CUDASIM_PICTURE
 };

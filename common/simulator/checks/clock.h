@@ -17,6 +17,9 @@ constexpr u32 kAgentCount = 512;
 
 constexpr bool is_warp(u32 agent) { return agent < kFirstCopyAgent; }
 
+// Bulk copies and wgmma reach memory by a path of their own, which PTX calls the async proxy.
+constexpr bool is_async_proxy(u32 agent) { return agent >= kFirstBulkAgent; }
+
 // Some lanes of one agent, at one time of that agent's.
 struct Moment {
   u32 block = 0;

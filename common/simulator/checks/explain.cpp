@@ -32,10 +32,13 @@ std::string name_of_argument_into(const Launch& launch, const Allocation& alloca
 u32 user_line(const Warp& warp, const Instruction& instruction) {
   const Frame* frame = warp.frame;
   if (frame == nullptr || frame->caller == nullptr) return instruction.line;
-  const std::vector<SourceLine>& lines = warp.worker->launch.kernel.lines;
+  const std::vector<LineTrace>& lines = warp.worker->launch.kernel.lines;
   u32 line = instruction.line;
-  for (; lines[line].in_library && frame->caller != nullptr; frame = frame->caller) {
-    line = frame->call->line;
+  for (; lines[line].closeness != Closeness::Own && frame->caller != nullptr;
+       frame = frame->caller) {
+    const u32 call = frame->call->line;
+    if (lines[line].closeness == Closeness::Library || lines[call].closeness == Closeness::Own)
+      line = call;
   }
   return line;
 }
@@ -55,16 +58,22 @@ Finding* add_finding(Worker& worker, FindingKind kind, u32 line, u32 block, u32 
   // With several cores, which thread is first to the mistake would be a matter of chance.
   if (!worker.launch.one_core) throw Retry{.one_core = true};
   Pass& pass = worker.pass;
+  const Launch& launch = worker.launch;
+  const LineTrace& where = launch.kernel.lines[line];
   const auto [entry, is_new] = pass.finding_at.try_emplace({line, kind}, pass.findings.size());
-  if (!is_new) {
+  // Code that is inlined several times has a trace for each, but one line.
+  const auto is_alike = [&](const Finding& other) {
+    return other.kind == kind && other.where.line == where.line;
+  };
+  if (is_new) entry->second = std::ranges::find_if(pass.findings, is_alike) - pass.findings.begin();
+  if (entry->second < pass.findings.size()) {
     ++pass.findings[entry->second].count;
     return nullptr;
   }
-  const Launch& launch = worker.launch;
   const std::string& name = launch.kernel.name;
   Finding& finding = pass.findings.emplace_back();
   finding.kind = kind;
-  finding.line = launch.kernel.lines[line];
+  finding.where = where;
   finding.who = text(name.size() > kLongestKernelName ? name.substr(0, name.find('<')) : name,
                      ", block ", launch.request.grid.position(block).text(), ", thread ",
                      launch.request.block.position(thread).text());

@@ -9,7 +9,7 @@
 
 namespace cudasim {
 
-// The instruction's line; if that is in a library's function, the line of the user's call to it.
+// The instruction's line; if that is in a library's or a helper's function, the user's call to it.
 u32 user_line(const Warp& warp, const Instruction& instruction);
 
 // The name of the variable, or of the kernel parameter that points to it.
@@ -19,6 +19,7 @@ std::string array_name(const Launch& launch, const Spot& spot);
 void report_bad_address(const Accessor& accessor, Spot spot, u64 address, Touch touch);
 [[noreturn]] void report_misaligned(const Accessor& accessor, const Spot& spot, u64 alignment,
                                     Touch touch);
+[[noreturn]] void report_ragged_bulk_copy(const Accessor& accessor, u64 bytes);
 [[noreturn]] void report_read_only(const Accessor& accessor, const Spot& spot);
 [[noreturn]] void report_bad_free(const Accessor& accessor);
 [[noreturn]] void report_unset_mbarrier(const Accessor& accessor, const Spot& spot);

@@ -152,7 +152,7 @@ void report_unsupported(Warp& warp, const Instruction& instruction, const std::s
 
 void explain_trap(Warp& warp, const Instruction& instruction) {
   if (!warp.worker->launch.one_core) throw Retry{.one_core = true};
-  const SourceLine& line = warp.worker->launch.kernel.lines[user_line(warp, instruction)];
+  const SourceLine& line = warp.worker->launch.kernel.lines[user_line(warp, instruction)].line;
   warp.worker->pass.error_output +=
       text(line.file, ":", line.number, ": note: the kernel trapped here\n");
 }

@@ -100,7 +100,7 @@ void describe_race(Finding& finding, const Launch& launch, const Spot& spot, con
   finding.note = {launch.kernel.lines[rival.line],
                   by_engine ? text("the operation, for ", where, ", was started here")
                             : text(where, ", thread ", rival_thread.text(), " ", deed, " here")};
-  const bool same_line = finding.note->line == finding.line;
+  const bool same_line = finding.note->where.line == finding.where.line;
   finding.fix =
       by_engine ? "wait for it (on its group or its mbarrier) and then synchronise with the "
                   "threads that use the data."
@@ -133,6 +133,14 @@ void describe_undefined(Finding& finding, const Launch& launch, const Origin& or
       describe_race(finding, launch, spot, verb(origin.by_atomic ? Touch::Atomic : Touch::Read),
                     origin.block, origin.thread, origin.rival);
       break;
+    case Origin::Cause::Unfenced:
+      finding.what = text("asynchronous read of ", element(launch, spot),
+                          " in shared memory, with no fence.proxy.async since a thread wrote it");
+      finding.note = {launch.kernel.lines[origin.rival.line], "it is written here"};
+      finding.fix =
+          "have each thread that writes run fence.proxy.async, and then synchronise with the "
+          "thread that starts the bulk copy or wgmma.";
+      break;
     case Origin::Cause::PendingSum:
       finding.what = "a result of this wgmma is used before the wgmma has been waited for";
       finding.fix = "put wgmma.commit_group and wgmma.wait_group between the two.";
@@ -159,6 +167,7 @@ FindingKind kind_of(Origin::Cause cause) {
     case Origin::Cause::PastArray:
       return FindingKind::OutOfBounds;
     case Origin::Cause::Race:
+    case Origin::Cause::Unfenced:
     case Origin::Cause::PendingSum:
       return FindingKind::Race;
     default:
@@ -205,6 +214,15 @@ void report_misaligned(const Accessor& accessor, const Spot& spot, u64 alignment
     finding->fix =
         "cast to a wider type, such as float4, only at a multiple of its size, and handle the ends "
         "one element at a time.";
+  }
+  throw Abort{Fault::MisalignedAddress};
+}
+
+void report_ragged_bulk_copy(const Accessor& accessor, u64 bytes) {
+  if (Finding* finding = add_finding(accessor, FindingKind::Misaligned)) {
+    finding->what =
+        text("a bulk copy of ", counted(bytes, "byte"), ", which is not a multiple of 16");
+    finding->fix = "round the size down, and copy the rest with ordinary loads and stores.";
   }
   throw Abort{Fault::MisalignedAddress};
 }

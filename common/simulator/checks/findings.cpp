@@ -38,25 +38,36 @@ std::string excerpt(const SourceLine& line) {
               lines[line.number - 1], "\n");
 }
 
+std::string notes(const std::vector<SourceLine>& lines, const char* words) {
+  std::string all;
+  for (const SourceLine& line : lines) all += text(prefix(line), "note: ", words, "\n");
+  return all;
+}
+
 }  // namespace
 
 void publish(const Finding& finding) {
+  const SourceLine& line = finding.where.line;
   ledger().published += finding.count;
-  const auto [entry, is_new] = ledger().later_repeats.try_emplace({finding.line, finding.kind}, 0);
+  const auto [entry, is_new] = ledger().later_repeats.try_emplace({line, finding.kind}, 0);
   if (!is_new) {
     entry->second += finding.count;
     return;
   }
-  std::string message = text(prefix(finding.line), "error: ", name_of(finding.kind), ": ",
-                             finding.what, "\n", excerpt(finding.line));
+  std::string message =
+      text(prefix(line), "error: ", name_of(finding.kind), ": ", finding.what, "\n", excerpt(line));
   if (!finding.who.empty()) {
     message += text("  in ", finding.who);
     if (finding.count > 1) message += text("; ", finding.count, " times in this launch");
     message += "\n";
   }
+  message += notes(finding.where.inside, "inside that call, at this line");
+  message += notes(finding.where.callers, "called from here");
   if (finding.note) {
-    message += text(prefix(finding.note->line), "note: ", finding.note->text, "\n");
-    if (finding.note->line != finding.line) message += excerpt(finding.note->line);
+    const LineTrace& other = finding.note->where;
+    message += text(prefix(other.line), "note: ", finding.note->text, "\n");
+    if (other.line != line) message += excerpt(other.line);
+    if (other.callers != finding.where.callers) message += notes(other.callers, "called from here");
   }
   if (!finding.fix.empty()) message += text("  fix: ", finding.fix, "\n");
   std::fflush(stdout);

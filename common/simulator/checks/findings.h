@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "program/source_line.h"
+#include "program/line_trace.h"
 
 namespace cudasim {
 
@@ -22,12 +22,12 @@ enum class FindingKind : u8 {
 
 struct Finding {
   struct Note {
-    SourceLine line;
+    LineTrace where;
     std::string text;
   };
 
   FindingKind kind = FindingKind::Unsupported;
-  SourceLine line;
+  LineTrace where;
   std::string what;
   std::string who;  // the kernel, block and thread; empty on the host
   std::optional<Note> note;

@@ -116,12 +116,25 @@ void foresee(const Accessor& accessor, std::pair<u32, u64> key, const Record& wr
   pass.late_writes[key].push_back({worker.access_number, write, known});
 }
 
+// The PTX ISA wants a fence.proxy.async, by any thread, between a thread's write and a read through
+// the async proxy. Any fence that followed the write is taken to have come before the read.
+Record unfenced_write(const Warp& reader, const Cell& cell) {
+  const auto is_unfenced = [&](const Record& record) {
+    return record.writes != 0 && record.lanes != 0 && !is_async_proxy(record.agent) &&
+           reader.block->cluster->proxy_fenced.unknown(record.moment()) == record.lanes;
+  };
+  if (is_unfenced(cell.write)) return cell.write;
+  const auto* const atomic = std::ranges::find_if(cell.others, is_unfenced);
+  return atomic != cell.others.end() ? *atomic : Record{};
+}
+
 }  // namespace
 
 bool check_read(const Accessor& accessor, const Spot& spot, Taint* marks) {
   Worker& worker = *accessor.warp.worker;
   const Record now = record_of(accessor, spot, false);
   const bool foresees = !worker.launch.foreseen_writes.empty();
+  const bool needs_fence = spot.space == Space::Shared && is_async_proxy(now.agent);
   Taint mark;
   for_each_cell(worker, spot, false, [&](Cell& cell, auto key, u64 first, u64 count) {
     // A lane that was among several to write the same value may read it back.
@@ -132,8 +145,10 @@ bool check_read(const Accessor& accessor, const Spot& spot, Taint* marks) {
       if (other.lanes == 0 && atomic.writes != 0) other = rival(accessor, atomic, now);
     }
     if (other.lanes == 0 && foresees) other = foreseen_rival(worker, key, now);
+    const auto cause = other.lanes != 0 ? Origin::Cause::Race : Origin::Cause::Unfenced;
+    if (other.lanes == 0 && needs_fence) other = unfenced_write(accessor.warp, cell);
     if (other.lanes != 0) {
-      if (!mark) mark = new_origin(accessor, {Origin::Cause::Race, spot, other});
+      if (!mark) mark = new_origin(accessor, {cause, spot, other});
       std::fill_n(marks + first, count, mark);
     }
     remember(accessor, cell, now);

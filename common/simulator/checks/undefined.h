@@ -8,7 +8,15 @@ namespace cudasim {
 
 // Where an undefined value came from.
 struct Origin {
-  enum class Cause : u8 { Unwritten, PastArray, Race, ExitedLane, UnmaskedLane, PendingSum };
+  enum class Cause : u8 {
+    Unwritten,
+    PastArray,
+    Race,
+    Unfenced,
+    ExitedLane,
+    UnmaskedLane,
+    PendingSum
+  };
 
   Cause cause = Cause::Unwritten;
   Spot spot{};

@@ -2,11 +2,14 @@
 
 #include <utility>
 
+#include "checks/explain.h"
+#include "instructions/load_store.h"
 #include "instructions/mbarrier.h"
 #include "instructions/modifiers.h"
 #include "instructions/opcodes.h"
 #include "machine/worker.h"
 #include "memory/access.h"
+#include "memory/count_request.h"
 
 namespace cudasim {
 namespace {
@@ -69,6 +72,7 @@ const Instruction* copy_bulk(Warp& warp, const Instruction* instruction) {
   for (const unsigned lane : EachLane{warp.active}) {
     const Accessor issuer{warp, *instruction, lane};
     const u64 bytes = warp.read_lane(sources[kSize], lane);
+    if (bytes % kBulkAlignment != 0) report_ragged_bulk_copy(issuer, bytes);
     if (sources.size() <= kMbarrier) {
       bulk_copy(issuer, issue_in_group(warp, kFirstBulkAgent + warp.index, lane), to[lane],
                 from[lane], bytes);
@@ -85,6 +89,38 @@ const Instruction* copy_bulk(Warp& warp, const Instruction* instruction) {
       bulk_copy(issuer, completion.moment(), in_block(to[lane]), from[lane], bytes);
       completion.complete_bytes(static_cast<s64>(bytes));
     }
+  }
+  return instruction + 1;
+}
+
+struct AsyncStore {
+  unsigned element_bytes;
+  s64 to_offset, mbarrier_offset;
+};
+
+// st.async. The sources are the address, the mbarrier that is credited, and the elements.
+const Instruction* store_async(Warp& warp, const Instruction* instruction) {
+  const auto& [size, to_offset, mbarrier_offset] = instruction->detail<AsyncStore>();
+  const Lanes<u64> to = lane_addresses(warp, *instruction, 0, to_offset);
+  const Lanes<u64> mbarriers = lane_addresses(warp, *instruction, 1, mbarrier_offset);
+  const std::span elements = std::span(instruction->sources).subspan(2);
+  std::array<std::byte, kWidestAccess> data;
+  std::array<Taint, kWidestAccess> marks;
+  for (const unsigned lane : EachLane{warp.active}) {
+    unsigned bytes = 0;
+    for (const Operand element : elements) {
+      const u64 value = warp.read_lane(element, lane);
+      std::memcpy(&data[bytes], &value, size);
+      marks_from(warp.frame->taints.get(element, lane), &marks[bytes], size);
+      bytes += size;
+    }
+    const MbarrierAt completion =
+        find_mbarrier({warp, *instruction, lane}, Space::Shared, mbarriers[lane]);
+    const Moment moment = completion.moment();
+    const Accessor engine{warp, *instruction, lane, Strength::Plain, &moment};
+    write_memory(engine, locate(engine, Space::Shared, to[lane], bytes, bytes, Touch::Write),
+                 data.data(), marks.data());
+    completion.complete_bytes(bytes);
   }
   return instruction + 1;
 }
@@ -149,6 +185,20 @@ void decode_bulk_copy(Decoder& decoder) {
   decoder.take("bulk_group");
   decoder.attach(copy);
   decoder.emit(copy_bulk, Flow::Handled, kNeedsExactChecks);
+}
+
+void decode_async_store(Decoder& decoder) {
+  if (!decoder.take("mbarrier::complete_tx::bytes")) throw Unsupported("the form with no mbarrier");
+  take_space(decoder);
+  take_semantics(decoder);
+  decoder.take_one_of({"v2", "v4"});
+  const ptx::Type type = decoder.take_type();
+  const std::vector<ptx::Operand> elements = decoder.elements(1);
+  if (type.bytes() < 4 || type.bytes() * elements.size() > kWidestAccess)
+    throw Unsupported("an access of this size");
+  decoder.attach(AsyncStore{type.bytes(), decoder.address(0), decoder.address(2)});
+  for (const ptx::Operand& element : elements) decoder.source(element, type);
+  decoder.emit(store_async, Flow::Handled, kNeedsExactChecks);
 }
 
 template <u32 FirstAgent>
@@ -218,6 +268,7 @@ void add_async_copy_opcodes(OpcodeTable& table) {
   table["cp.async.wait_group"] = decode_wait<kFirstCopyAgent>;
   table["cp.async.wait_all"] = decode_wait_all;
   table["cp.async.mbarrier.arrive"] = decode_copy_arrival;
+  table["st.async"] = decode_async_store;
   table["cp.async.bulk"] = decode_bulk_copy;
   table["cp.async.bulk.commit_group"] = decode_commit<kFirstBulkAgent>;
   table["cp.async.bulk.wait_group"] = decode_wait<kFirstBulkAgent>;

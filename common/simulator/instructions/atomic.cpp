@@ -1,4 +1,4 @@
-// atom, red, and fences.
+// atom and red.
 #include "instructions/atomic.h"
 
 #include <cmath>
@@ -6,10 +6,10 @@
 #include "instructions/arithmetic/small_float.h"
 #include "instructions/control.h"
 #include "instructions/load_store.h"
-#include "instructions/move.h"
 #include "instructions/opcodes.h"
 #include "machine/worker.h"
 #include "memory/access.h"
+#include "memory/count_request.h"
 #include "program/function_builder.h"
 
 namespace cudasim {
@@ -152,17 +152,6 @@ void decode_atomic(Decoder& decoder) {
   decoder.emit(run_atomic, Flow::Handled, atomic.space == Space::Shared ? 0 : kNeedsOneCore);
 }
 
-const Instruction* fence(Warp& warp, const Instruction* instruction) {
-  warp.block->order.fenced.join(release(warp, warp.active));
-  return instruction + 1;
-}
-
-void decode_fence(Decoder& decoder) {
-  decoder.take("gl");
-  take_semantics(decoder);
-  decoder.emit(fence, Flow::Handled, 0);
-}
-
 // Null where the checks in force do not follow such ordering.
 std::unordered_map<u64, Clock>* releases_in(Worker& worker, const Spot& spot) {
   if (spot.data == nullptr || spot.space == Space::Local) return nullptr;
@@ -200,10 +189,6 @@ void announce(const Accessor& accessor, const Spot& spot, bool releases) {
   if (!clock.empty()) (*released)[key_of(spot)].join(clock);
 }
 
-void add_atomic_opcodes(OpcodeTable& table) {
-  table["atom"] = table["red"] = decode_atomic;
-  table["fence"] = table["membar"] = decode_fence;
-  table["fence.proxy"] = table["fence.mbarrier_init"] = emit_nothing;
-}
+void add_atomic_opcodes(OpcodeTable& table) { table["atom"] = table["red"] = decode_atomic; }
 
 }  // namespace cudasim

@@ -105,6 +105,7 @@ u64 get_parameter_buffer(const BuiltinCall& call) {
   child.dynamic_shared_bytes = static_cast<u32>(call.argument(3));
   child.peer_devices = parent.peer_devices;
   child.heap_bytes = parent.heap_bytes;
+  child.footprint = parent.footprint;
   if (!has_possible_shape(child) ||
       child.dynamic_shared_bytes + child.kernel->static_shared_bytes > kDefaultSharedPerBlock) {
     fail(call, cudaErrorInvalidConfiguration);

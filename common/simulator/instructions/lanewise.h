@@ -39,8 +39,7 @@ constexpr auto argument_indices(Result (*)(Arguments...)) {
 // The operation runs on inactive lanes too, so that the loop vectorises. It must be cheap, and
 // safe for any bits.
 template <auto Operation>
-[[gnu::flatten]] [[gnu::flatten]] const Instruction* lanewise(Warp& warp,
-                                                              const Instruction* instruction) {
+[[gnu::flatten]] const Instruction* lanewise(Warp& warp, const Instruction* instruction) {
   for (;; ++instruction) {
     apply_to_lanes<Operation>(warp, *instruction, Operation, argument_indices(Operation));
     if (!instruction->repeats || !warp.frame->taints.unused()) return instruction + 1;

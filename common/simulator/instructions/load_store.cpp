@@ -6,6 +6,7 @@
 #include "instructions/opcodes.h"
 #include "machine/worker.h"
 #include "memory/access.h"
+#include "memory/count_request.h"
 #include "memory/whole_request.h"
 #include "program/function_builder.h"
 

@@ -16,10 +16,10 @@ Semantics take_semantics(Decoder& decoder) {
   decoder.take_one_of({"cta", "cluster", "gpu", "sys"});
   decoder.take("weak");
   decoder.take("mmio");
-  if (decoder.take("volatile")) return {Strength::Volatile, false, false};
+  if (decoder.take("volatile")) return {Strength::Volatile, false};
   const int order = decoder.take_one_of({"relaxed", "acquire", "release", "acq_rel", "sc"});
   if (order < 0) return {};
-  return {Strength::Atomic, order == 1 || order >= 3, order >= 2};
+  return {Strength::Atomic, order >= 2};
 }
 
 void take_cache_hints(Decoder& decoder) {

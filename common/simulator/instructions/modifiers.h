@@ -8,8 +8,7 @@ namespace cudasim {
 
 struct Semantics {
   Strength strength = Strength::Plain;
-  bool acquires = false;
-  bool releases = false;
+  bool releases = false;  // every read that is not plain counts as acquiring
 };
 
 // Constant memory and kernel parameters have global addresses.

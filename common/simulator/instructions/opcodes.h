@@ -13,6 +13,7 @@ void add_matrix_opcodes(OpcodeTable& table);
 void add_move_opcodes(OpcodeTable& table);
 void add_load_store_opcodes(OpcodeTable& table);
 void add_atomic_opcodes(OpcodeTable& table);
+void add_fence_opcodes(OpcodeTable& table);
 void add_control_opcodes(OpcodeTable& table);
 void add_call_opcodes(OpcodeTable& table);
 void add_barrier_opcodes(OpcodeTable& table);

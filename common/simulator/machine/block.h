@@ -30,6 +30,7 @@ struct WarpExtras {
     forget_lane_clocks();
     order.sync_time = polling_trips = awaiting_cluster = 0;
     polled = polled_before = 0;
+    has_fenced_wgmma = false;
     last_error = {};
   }
 
@@ -46,6 +47,7 @@ struct WarpExtras {
 
   Lanes<LaneMask> collective_masks{};  // by the first lane of a path that waits at one
   LaneMask awaiting_cluster = 0;
+  bool has_fenced_wgmma = false;
   Lanes<u8> last_error{};  // of launches from the device
 };
 
@@ -116,6 +118,7 @@ struct Block {
 struct Cluster {
   std::deque<Block> blocks;
   Clock arriving, completed;  // at the cluster's barrier
+  Clock proxy_fenced;         // what any thread knew at a fence.proxy.async
 };
 
 }  // namespace cudasim

@@ -9,7 +9,7 @@
 namespace cudasim {
 namespace {
 
-// Each lesson of this kind costs a pass, so after a few the launch stops economising.
+// Each array that proves to be both read and written costs a pass. After a few, all are tracked.
 constexpr unsigned kMostPassesForTracking = 4;
 
 u64 next_pass_number() {
@@ -30,7 +30,18 @@ void undo(Crew& crew, Pass& pass) {
   for (Allocation* made : pass.heap_made) device_memory().release(*made);
 }
 
+// A kernel with atomics runs on one core, so no worker needs to know of another's.
+void add_footprint(const Worker& worker, Footprint& footprint) {
+  worker.global_reads.add_to(footprint, Touch::Read);
+  worker.global_atomics.add_to(footprint, Touch::Atomic);
+  worker.journal.list_changes(worker.launch.kernel.narrowest_store, worker.global_atomics,
+                              footprint);
+}
+
 void keep(Crew& crew, Pass& pass, const Launch& launch, LaunchResult& result) {
+  for (const Worker& worker : crew.workers) {
+    if (worker.takes_footprint) add_footprint(worker, *launch.request.footprint);
+  }
   for (Worker& worker : crew.workers) worker.journal.keep();
   for (const auto& [address, freed] : pass.heap_freed) device_memory().release(*freed);
   LaunchReport& report = result.reports.emplace_back(tally_up(launch, crew.workers));

@@ -6,7 +6,7 @@
 
 #include "../../simulator_totals.h"
 #include "base/geometry.h"
-#include "memory/page.h"
+#include "memory/footprint.h"
 #include "program/kernel.h"
 
 namespace cudasim {
@@ -18,8 +18,9 @@ struct LaunchRequest {
   u32 dynamic_shared_bytes = 0;
   std::vector<std::byte> parameters;  // laid out as Kernel::parameters says
   bool cooperative = false;
-  u32 peer_devices = 0;           // a bit for each other device whose memory it may use
-  u64 heap_bytes = u64{8} << 20;  // cudaLimitMallocHeapSize
+  u32 peer_devices = 0;            // a bit for each other device whose memory it may use
+  u64 heap_bytes = u64{8} << 20;   // cudaLimitMallocHeapSize
+  Footprint* footprint = nullptr;  // if given, the global memory that it uses is added
 };
 
 // Whether the grid and block are possible for this kernel at all. The opt-in limit on dynamic

@@ -56,13 +56,14 @@ LaunchReport tally_up(const Launch& launch, const std::deque<Worker>& workers) {
     }
   }
   const bool wants_lines = !settings().counters_file.empty() || !settings().picture_file.empty();
+  std::map<SourceLine, Counts> merged;  // a line that is inlined twice is counted in two entries
   for (size_t line = 0; line < by_line.size(); ++line) {
     add_counts(report.total, by_line[line]);
     if (wants_lines && by_line[line].warp_instructions != 0) {
-      report.lines.push_back({kernel.lines[line], by_line[line]});
+      add_counts(merged[kernel.lines[line].line], by_line[line]);
     }
   }
-  std::ranges::sort(report.lines, {}, &LineCounts::line);
+  for (const auto& [line, counts] : merged) report.lines.push_back({line, counts});
   report.total.launches = 1;
   return report;
 }

@@ -31,6 +31,7 @@ Worker::Worker(Launch& whole, Pass& current, Journal& own, unsigned index, unsig
       rigor(whole.kernel.rigor),
       word_shift(std::countr_zero(whole.kernel.narrowest_store)),
       takes_samples(!settings().picture_file.empty()),
+      takes_footprint(whole.request.footprint != nullptr),
       tally{std::vector<Tally::Step>(whole.kernel.instructions.size() + 1)},
       sites(whole.kernel.site_count),
       fuel(kFuel),
@@ -54,7 +55,7 @@ bool Worker::admit() {
   resident_.push_back(std::move(spare_.back()));
   spare_.pop_back();
   Cluster& cluster = *resident_.back();
-  cluster.arriving = cluster.completed = {};
+  cluster.arriving = cluster.completed = cluster.proxy_fenced = {};
   const Dim3 corner = launch.clusters.position(next_cluster_++);
   const Dim3 size = launch.cluster;
   u64 rank = 0;

@@ -50,12 +50,14 @@ struct Worker {
   const Rigor rigor;
   const unsigned word_shift;  // races are tracked in words of the kernel's narrowest store
   const bool takes_samples;
+  const bool takes_footprint;
   std::function<void()> on_long_run;  // called every millisecond or so
 
   Tally tally;
   std::vector<Site> sites;
   std::deque<Frame> frames;
   Frame* spare_frame = nullptr;
+  TouchedBytes global_reads, global_atomics;  // for the footprint, whose writes are in the journal
 
   s64 fuel;
   u64 spent = 0;            // since a block last finished

@@ -1,6 +1,5 @@
 #include "memory/access.h"
 
-#include "base/settings.h"
 #include "checks/explain.h"
 #include "machine/worker.h"
 #include "memory/device_memory.h"
@@ -147,6 +146,12 @@ void check_global_store(const Accessor& accessor, const Spot& spot, const Taint*
   }
 }
 
+void add_to_footprint(Worker& worker, const Spot& spot, Touch touch) {
+  if (!worker.takes_footprint || spot.space != Space::Global || touch == Touch::Write) return;
+  (touch == Touch::Atomic ? worker.global_atomics : worker.global_reads)
+      .mark(spot.allocation->address + spot.offset, spot.bytes);
+}
+
 }  // namespace
 
 Lanes<u64> lane_addresses(Warp& warp, const Instruction& instruction, size_t index, s64 offset) {
@@ -224,6 +229,7 @@ bool read_memory(const Accessor& accessor, const Spot& spot, std::byte* bytes, T
     return true;
   }
   const Touch touch = screened_as(accessor, spot, Touch::Read);
+  add_to_footprint(worker, spot, touch);
   const bool tracked = spot.space == Space::Global
                            ? needs_tracking(warp, *spot.allocation, touch != Touch::Read)
                            : spot.space == Space::Shared;
@@ -243,9 +249,10 @@ void write_memory(const Accessor& accessor, const Spot& spot, const std::byte* b
   if (spot.data == nullptr) return;
   if (spot.space == Space::Global) needs_tracking(accessor.warp, *spot.allocation, true);
   if (spot.space != Space::Local) {
-    is_exact(worker, spot.space)
-        ? check_write(accessor, spot, bytes)
-        : screen(accessor, spot, screened_as(accessor, spot, Touch::Write));
+    const Touch touch = screened_as(accessor, spot, Touch::Write);
+    add_to_footprint(worker, spot, touch);
+    is_exact(worker, spot.space) ? check_write(accessor, spot, bytes)
+                                 : screen(accessor, spot, touch);
   }
   std::memcpy(spot.data, bytes, spot.bytes);
   if (Taint* stored = marks_of(accessor, spot)) {
@@ -254,61 +261,6 @@ void write_memory(const Accessor& accessor, const Spot& spot, const std::byte* b
   } else if (spot.space == Space::Global) {
     worker.journal.mark_written(*spot.allocation, spot.offset, spot.bytes);
     if (marks != nullptr) check_global_store(accessor, spot, marks);
-  }
-}
-
-namespace {
-
-void sample(Warp& warp, const Instruction& instruction, AccessSample access) {
-  std::vector<AccessSample>& samples = warp.sites[instruction.site].samples;
-  // After a barrier the last warp to arrive runs first, but a reader expects to see warp 0.
-  const bool replaces_first = samples.size() == 1 && access.cost == samples[0].cost &&
-                              warp.block->number == 0 && warp.index < samples[0].warp;
-  if (!samples.empty() && access.cost <= samples.back().cost && !replaces_first) return;
-  const unsigned lane = first_lane(access.lanes);
-  const Space space = access.shared ? Space::Shared : Space::Global;
-  const Spot spot = find_spot(warp, lane, space, access.addresses[lane], access.bytes);
-  if (spot.data == nullptr) return;
-  const Launch& launch = warp.worker->launch;
-  access.line = launch.kernel.lines[user_line(warp, instruction)];
-  access.array = array_name(launch, spot);
-  access.block = warp.block->position;
-  access.warp = warp.index;
-  access.array_address = access.shared ? spot.array_offset : spot.allocation->address;
-  for (const unsigned each : EachLane{access.shared ? access.lanes : 0}) {
-    access.addresses[each] = SharedAddress{static_cast<u32>(access.addresses[each])}.offset();
-  }
-  samples.resize(samples.empty() || replaces_first ? 1 : 2);
-  samples.back() = std::move(access);
-}
-
-}  // namespace
-
-void count_request(Warp& warp, const Instruction& instruction, Space space,
-                   const Lanes<u64>& addresses, unsigned bytes, Touch touch) {
-  LaneMask shared = space == Space::Shared ? warp.active : 0;
-  LaneMask global = space == Space::Global ? warp.active : 0;
-  for (const unsigned lane : EachLane{space == Space::Generic ? warp.active : 0}) {
-    if (space_of(addresses[lane]) == Space::Shared) shared |= lane_bit(lane);
-    if (space_of(addresses[lane]) == Space::Global) global |= lane_bit(lane);
-  }
-  Site& site = warp.sites[instruction.site];
-  for (const bool in_shared : {true, false}) {
-    const LaneMask lanes = in_shared ? shared : global;
-    if (lanes == 0) continue;
-    const Cost cost =
-        in_shared ? shared_cost(addresses, lanes, bytes, touch) : global_cost(addresses, lanes);
-    if (in_shared) {
-      site.shared.add(cost);
-    } else if (touch == Touch::Atomic) {
-      site.global_atomics += std::popcount(lanes);
-    } else {
-      (touch == Touch::Read ? site.global_loads : site.global_stores).add(cost);
-    }
-    if (warp.worker->takes_samples) {
-      sample(warp, instruction,
-             {{}, in_shared, touch, {}, {}, 0, lanes, bytes, addresses, 0, cost.units});
-    }
   }
 }
 

@@ -34,10 +34,6 @@ bool read_memory(const Accessor& accessor, const Spot& spot, std::byte* bytes, T
 void write_memory(const Accessor& accessor, const Spot& spot, const std::byte* bytes,
                   const Taint* marks);
 
-// Adds one request by the active lanes to the instruction's counters.
-void count_request(Warp& warp, const Instruction& instruction, Space space,
-                   const Lanes<u64>& addresses, unsigned bytes, Touch touch);
-
 // Whether this use of an allocation has to be checked for races. Reads need not be, unless the
 // launch also writes to it; on learning that it does, this throws Retry.
 bool needs_tracking(Warp& warp, Allocation& allocation, bool writes);

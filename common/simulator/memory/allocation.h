@@ -35,6 +35,7 @@ struct Allocation {
   WrittenBytes written;
 
   bool host_visible() const { return kind >= MemoryKind::Managed; }
+  bool page_locked() const { return kind >= MemoryKind::Pinned; }
   bool read_only() const { return kind == MemoryKind::Constant || kind == MemoryKind::Parameters; }
   bool freed() const { return data == nullptr; }
   bool holds(u64 first, u64 bytes) const {

@@ -41,6 +41,27 @@ void Journal::prepare(Allocation& allocation, u64 number, bool to_write) {
   std::memcpy(page.backup, allocation.data + number * kPageBytes, bytes);
 }
 
+void Journal::list_changes(unsigned word_bytes, const TouchedBytes& except,
+                           Footprint& footprint) const {
+  for (const auto& [allocation, number] : pages_) {
+    const Page& page = allocation->pages[number];
+    if (page.backup == nullptr) continue;
+    const u64 start = number * kPageBytes, bytes = bytes_in(*allocation, number);
+    const std::byte* const now = allocation->data + start;
+    const u64* const was_written = page.written_backup;
+    const u64* const is_written =
+        was_written != nullptr ? allocation->written.words_of_page(number).data() : nullptr;
+    for (u64 at = 0; at + word_bytes <= bytes; at += word_bytes) {
+      bool changed = was_written != nullptr &&
+                     ((is_written[at / 64] ^ was_written[at / 64]) >> at % 64 & 1) != 0;
+      for (u64 byte = at; !changed && byte < at + word_bytes; ++byte)
+        changed = now[byte] != page.backup[byte];
+      const u64 address = allocation->address + start + at;
+      if (changed && !except.has(address)) footprint.add(Touch::Write, address, word_bytes);
+    }
+  }
+}
+
 void Journal::finish(bool restore) {
   for (const auto& [allocation, number] : pages_) {
     Page& page = allocation->pages[number];

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "memory/allocation.h"
+#include "memory/footprint.h"
 
 namespace cudasim {
 
@@ -26,6 +27,9 @@ class Journal {
   // Both take the locks that they need.
   void mark_written(Allocation& allocation, u64 offset, u64 bytes);
   bool is_written(Allocation& allocation, u64 offset, u64 bytes);
+
+  // Adds the words that the pass changed or first wrote, but for those in `except`, as writes.
+  void list_changes(unsigned word_bytes, const TouchedBytes& except, Footprint& footprint) const;
 
   // Each ends the pass, once no worker is running.
   void keep() { finish(false); }
@@ -72,15 +76,5 @@ class HeldPage {
   u64 bytes_;
   bool locked_;
 };
-
-// Calls visit(offset, bytes) for the part of a range in each page.
-template <class Visit>
-void for_each_page(u64 offset, u64 bytes, Visit visit) {
-  for (const u64 end = offset + bytes; offset < end;) {
-    const u64 count = std::min(end - offset, kPageBytes - offset % kPageBytes);
-    visit(offset, count);
-    offset += count;
-  }
-}
 
 }  // namespace cudasim

@@ -17,8 +17,19 @@ bool suits_whole_requests(Warp& warp, Site& site, const Spot& spot, u64 lowest, 
   if (allocation.kind == MemoryKind::Heap || (touch != Touch::Read && allocation.read_only()))
     return false;
   site.tracked = needs_tracking(warp, allocation, touch != Touch::Read);
-  site.settled = !site.tracked && allocation.written.complete();
+  site.settled = !site.tracked && allocation.written.complete() && !worker.takes_footprint;
   return !site.tracked || worker.rigor != Rigor::Exact;
+}
+
+// Calls visit(first, bytes) for the whole request if it is contiguous, and else for each lane.
+template <class Visit>
+void for_each_run(const Shape& shape, u64 lowest, Visit visit) {
+  if (shape.layout == Shape::Layout::Contiguous) return visit(lowest, shape.span);
+  for (const unsigned lane : EachLane{shape.lanes}) {
+    const bool repeats = lane != 0 && has_lane(shape.lanes, lane - 1) &&
+                         shape.offsets[lane] == shape.offsets[lane - 1];
+    if (!repeats) visit(lowest + shape.offsets[lane], shape.bytes);
+  }
 }
 
 }  // namespace
@@ -56,20 +67,20 @@ bool learn_request(Warp& warp, const Instruction& instruction, Touch touch) {
   return true;
 }
 
+void note_read(Warp& warp, const Site& site, u64 offset) {
+  for_each_run(site.shape, site.allocation->address + offset,
+               [&](u64 address, u64 bytes) { warp.worker->global_reads.mark(address, bytes); });
+}
+
 bool note_written(Warp& warp, const Site& site, u64 offset, Touch touch) {
   Allocation& allocation = *site.allocation;
   Journal& journal = warp.worker->journal;
-  const auto note = [&](u64 from, u64 bytes) {
-    if (touch == Touch::Write) journal.mark_written(allocation, from, bytes);
-    return touch == Touch::Write || (site.tracked ? journal.is_written(allocation, from, bytes)
-                                                  : allocation.written.all(from, bytes));
-  };
-  const Shape& shape = site.shape;
-  if (shape.layout == Shape::Layout::Contiguous) return note(offset, shape.span);
   bool written = true;
-  for (const unsigned lane : EachLane{shape.lanes}) {
-    written = note(offset + shape.offsets[lane], shape.bytes) && written;
-  }
+  for_each_run(site.shape, offset, [&](u64 from, u64 bytes) {
+    if (touch == Touch::Write) return journal.mark_written(allocation, from, bytes);
+    written = written && (site.tracked ? journal.is_written(allocation, from, bytes)
+                                       : allocation.written.all(from, bytes));
+  });
   return written;
 }
 

@@ -37,6 +37,9 @@ inline bool is_settled(const Warp& warp, const Site& site) {
   return !site.tracked && array.unwritten_words == 0 && array.written_in != state.shared.epoch;
 }
 
+// Adds a read of global memory to the launch's footprint.
+void note_read(Warp& warp, const Site& site, u64 offset);
+
 // Marks a write to global memory, or says whether all that a read covers has been written.
 bool note_written(Warp& warp, const Site& site, u64 offset, Touch touch);
 
@@ -47,6 +50,7 @@ inline bool screen_request(Warp& warp, const Site& site, u64 into) {
     screen_shared_request<kTouch>(warp, site, site.array_offset + into);
     return true;
   }
+  if (kTouch == Touch::Read && warp.worker->takes_footprint) note_read(warp, site, into);
   if (site.tracked) screen_global_request<kTouch>(warp, site, into);
   return site.allocation->written.complete() || note_written(warp, site, into, kTouch);
 }

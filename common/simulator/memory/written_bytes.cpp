@@ -6,20 +6,6 @@
 #include "memory/page.h"
 
 namespace cudasim {
-namespace {
-
-// Calls visit(word, mask) for each word of bits that the range touches.
-template <class Visit>
-void for_each_word(u64 offset, u64 bytes, Visit visit) {
-  while (bytes > 0) {
-    const u64 count = std::min(bytes, 64 - offset % 64);
-    visit(offset / 64, ~u64{0} >> (64 - count) << (offset % 64));
-    offset += count;
-    bytes -= count;
-  }
-}
-
-}  // namespace
 
 void WrittenBytes::start_bits(bool written) {
   const u64 words = size_ / 64 + 1;

@@ -142,14 +142,18 @@ std::optional<Extent> FunctionBuilder::kernel_parameter(const ptx::Operand& oper
   return kernel().parameters[static_cast<size_t>(found - source_.parameters.begin())];
 }
 
+// Under -G, inlined code does not say where it was inlined, so the user's last line stands for it.
+void FunctionBuilder::move_to(u32 location) {
+  from_library_ = owner_.is_in_library(module_, location);
+  const u32 line = owner_.line_index(module_, location);
+  const Closeness closeness = kernel().lines[line].closeness;
+  const bool lacks_its_call = closeness > kernel().lines[line_].closeness &&
+                              (module_.is_debug || closeness == Closeness::Library);
+  if (!lacks_its_call) line_ = line;
+}
+
 void FunctionBuilder::decode(const ptx::Statement& statement) {
-  if (statement.location != ptx::kNoLocation) {
-    // Under -G, inlined library code does not say where it was inlined; the user's last line
-    // stands.
-    const u32 line = owner_.line_index(module_, statement.location);
-    from_library_ = owner_.is_in_library(module_, statement.location);
-    if (!kernel().lines[line].in_library || kernel().lines[line_].in_library) line_ = line;
-  }
+  if (statement.location != ptx::kNoLocation) move_to(statement.location);
   const size_t kept = function_.code.size();
   try {
     if (const auto start = local_array_start(statement); start && *start < depot_.bytes) {

@@ -46,6 +46,7 @@ class FunctionBuilder {
   void survey();
   void lay_out_stack();
   Extent reserve_stack(const ptx::Variable& variable, u32& end);
+  void move_to(u32 location);
   void decode(const ptx::Statement& statement);
   std::optional<u32> local_array_start(const ptx::Statement& statement) const;
   Operand address_of(const ptx::Operand& operand, bool wide);

@@ -9,7 +9,7 @@
 #include "base/geometry.h"
 #include "program/instruction.h"
 #include "program/invariants.h"
-#include "program/source_line.h"
+#include "program/line_trace.h"
 
 namespace cudasim {
 
@@ -56,7 +56,7 @@ struct Kernel {
 
   std::deque<Function> functions;  // the kernel itself first
   std::unordered_map<u64, const Function*> functions_by_address;
-  std::vector<SourceLine> lines;
+  std::vector<LineTrace> lines;
   std::vector<const Instruction*> instructions;  // by Instruction::number
   u32 site_count = 0;
   u16 traits = 0;  // of all its instructions together

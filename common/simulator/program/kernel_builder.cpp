@@ -12,15 +12,12 @@ namespace cudasim {
 using Kind = ptx::Operand::Kind;
 
 const ptx::Variable& reserved_shared_memory() {
-  static const auto* const variable = new ptx::Variable{"%reserved_smem_offset_1",
-                                                        ptx::Variable::Space::Shared,
-                                                        ptx::kB32,
-                                                        288,
-                                                        16,
-                                                        false,
-                                                        false,
-                                                        false,
-                                                        {}};
+  static const auto* const variable = new ptx::Variable{.name = "%reserved_smem_offset_1",
+                                                        .space = ptx::Variable::Space::Shared,
+                                                        .type = ptx::kB32,
+                                                        .bytes = 288,
+                                                        .alignment = 16,
+                                                        .initial = {}};
   return *variable;
 }
 
@@ -32,7 +29,8 @@ KernelBuilder::KernelBuilder(Program& program, int device) : kernel_(std::make_u
 std::unique_ptr<Kernel> KernelBuilder::build(const Program::Symbol& entry) {
   const ptx::Function& source = *entry.function;
   kernel_->name = function_name(source.name);
-  kernel_->declared_at = kernel_->lines[line_index(*entry.module, source.location)];
+  const std::vector<SourceLine> opening = inlining_chain(*entry.module, source.location);
+  if (!opening.empty()) kernel_->declared_at = opening.back();
   kernel_->architecture = entry.module->architecture;
   kernel_->max_threads = source.max_threads;
   kernel_->required_threads = source.required_threads;
@@ -136,20 +134,24 @@ bool KernelBuilder::is_in_library(const ptx::Module& module, u32 location) {
   return known->second;
 }
 
+std::vector<SourceLine> KernelBuilder::inlining_chain(const ptx::Module& module, u32 location) {
+  std::vector<SourceLine> chain;
+  for (u32 at = location; at != ptx::kNoLocation; at = module.locations[at].inlined_at) {
+    const ptx::Location& place = module.locations[at];
+    const auto file = module.files.find(place.file);
+    if (file == module.files.end() || place.line == 0) continue;
+    chain.push_back({file->second, place.line, is_in_library(module, at)});
+  }
+  return chain;
+}
+
 u32 KernelBuilder::line_index(const ptx::Module& module, u32 location) {
   const ptx::Location* key = location == ptx::kNoLocation ? nullptr : &module.locations[location];
   const auto [cached, is_new] = location_lines_.try_emplace(key, 0);
   if (!is_new) return cached->second;
-  SourceLine line{"", 0, true};
-  for (u32 at = location; at != ptx::kNoLocation && line.in_library;
-       at = module.locations[at].inlined_at) {
-    const ptx::Location& place = module.locations[at];
-    const auto file = module.files.find(place.file);
-    if (file == module.files.end() || place.line == 0) continue;
-    line = {file->second, place.line, is_in_library(module, at)};
-  }
-  const auto [entry, added] = line_indices_.try_emplace(line, kernel_->lines.size());
-  if (added) kernel_->lines.push_back(line);
+  const LineTrace trace = trace_line(inlining_chain(module, location), kernel_->declared_at.file);
+  const auto [entry, added] = line_indices_.try_emplace(trace, kernel_->lines.size());
+  if (added) kernel_->lines.push_back(trace);
   return cached->second = entry->second;
 }
 

@@ -20,7 +20,7 @@ class KernelBuilder {
 
   Kernel& kernel() { return *kernel_; }
   u32 shared_address(const ptx::Variable& variable) const;
-  // The innermost line of the user's own, where code was inlined from a library header.
+  // Indexes Kernel::lines.
   u32 line_index(const ptx::Module& module, u32 location);
 
   bool is_in_library(const ptx::Module& module, u32 location);
@@ -31,13 +31,14 @@ class KernelBuilder {
   void lay_out_shared_memory();
   void lay_out_parameters(const ptx::Function& entry);
   void number_instructions();
+  std::vector<SourceLine> inlining_chain(const ptx::Module& module, u32 location);
 
   std::unique_ptr<Kernel> kernel_;
   std::vector<const Program::Symbol*> reached_;
   std::vector<const ptx::Variable*> shared_variables_;
   std::map<const ptx::Variable*, u32> shared_addresses_;
   std::map<const std::string*, bool> library_files_;
-  std::map<SourceLine, u32> line_indices_;
+  std::map<LineTrace, u32> line_indices_;
   std::map<const ptx::Location*, u32> location_lines_;
 };
 

@@ -26,8 +26,7 @@ Allocation* allocation_at(const void* pointer) {
 }
 
 bool is_page_locked(const Allocation* allocation) {
-  return allocation != nullptr &&
-         (allocation->kind == MemoryKind::Pinned || allocation->kind == MemoryKind::Registered);
+  return allocation != nullptr && allocation->page_locked();
 }
 
 void allocate_into(void** pointer, size_t bytes, MemoryKind kind) {
@@ -121,7 +120,7 @@ CUDA_API cudaError_t cudaFree(void* pointer) {
     forbid_during_strict_capture();
     const Allocation* allocation = allocation_at(pointer);
     if (allocation != nullptr && allocation->kind == MemoryKind::Managed) warn_of_managed_launch();
-    current_device().wait();
+    current_device().wait_to_free();
     release(freeable_at(pointer));
   });
 }
@@ -143,7 +142,7 @@ CUDA_API cudaError_t cudaFreeHost(void* pointer) {
   return call([&] {
     if (pointer == nullptr) return;
     forbid_during_strict_capture();
-    current_device().wait();
+    current_device().wait_to_free();
     Allocation& allocation = allocation_starting_at(pointer);
     if (allocation.kind != MemoryKind::Pinned) {
       fail_with_warning(cudaErrorInvalidValue, "this memory did not come from cudaMallocHost.");

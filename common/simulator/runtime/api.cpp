@@ -27,7 +27,7 @@ void fail_with_warning(cudaError_t error, const std::string& why) {
 void fail_unsupported(const std::string& what, const std::string& fix) {
   Finding finding;
   finding.kind = FindingKind::Unsupported;
-  finding.line = CallStack::here().users_line();
+  finding.where.line = CallStack::here().users_line();
   finding.what = what;
   finding.fix = fix;
   publish(finding);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "memory/device_memory.h"
 #include "runtime/registry.h"
+#include "runtime/stream_order.h"
 
 namespace cudasim::runtime {
 namespace {
@@ -33,26 +34,54 @@ class CopyEnd {
 
   u64 row(size_t y, size_t z) const { return z * place_.slice_pitch + y * place_.row_pitch; }
 
+  void copy_row(u64 row, const CopyEnd& source, u64 source_row, u64 width) const {
+    std::byte* const to = bytes(row);
+    const std::byte* const from = source.bytes(source_row);
+    if (source.is_watched()) source.add_to_footprint(Touch::Read, source_row, width);
+    if (is_watched() && (!is_written(row, width) || std::memcmp(to, from, width) != 0)) {
+      add_to_footprint(Touch::Write, row, width);
+    }
+    std::memmove(to, from, width);
+    // Copying bytes that nothing wrote does not give them a value.
+    if (is_tracked() && source.is_tracked()) {
+      allocation_->written.copy(offset_ + row, source.allocation_->written,
+                                source.offset_ + source_row, width);
+    } else if (is_tracked()) {
+      allocation_->written.mark(offset_ + row, width);
+    }
+  }
+
+  void fill_row(u64 row, u64 width, u32 value, unsigned value_bytes) const {
+    std::byte* const to = bytes(row);
+    const auto is_filled = [&] {
+      return std::memcmp(to, &value, value_bytes) == 0 &&
+             std::memcmp(to, to + value_bytes, width - value_bytes) == 0;
+    };
+    if (is_watched() && (!is_written(row, width) || !is_filled()))
+      add_to_footprint(Touch::Write, row, width);
+    std::memset(to, static_cast<u8>(value), width);
+    for (size_t x = 0; value_bytes > 1 && x < width; x += value_bytes)
+      std::memcpy(to + x, &value, value_bytes);
+    if (is_tracked()) allocation_->written.mark(offset_ + row, width);
+  }
+
+ private:
   std::byte* bytes(u64 row) const {
     if (allocation_ != nullptr) return allocation_->data + offset_ + row;
     return static_cast<std::byte*>(const_cast<void*>(place_.start)) + row;
   }
 
-  void mark_written(u64 row, u64 width) const {
-    if (is_tracked()) allocation_->written.mark(offset_ + row, width);
+  bool is_written(u64 row, u64 width) const {
+    return allocation_->written.all(offset_ + row, width);
   }
 
-  // Copying bytes that nothing wrote does not give them a value.
-  void take_written(u64 row, const CopyEnd& source, u64 source_row, u64 width) const {
-    if (is_tracked() && source.is_tracked()) {
-      allocation_->written.copy(offset_ + row, source.allocation_->written,
-                                source.offset_ + source_row, width);
-    } else {
-      mark_written(row, width);
-    }
+  // Ordinary host memory is left out, since a copy is done with it when the call returns.
+  bool is_watched() const { return allocation_ != nullptr && running_footprint() != nullptr; }
+
+  void add_to_footprint(Touch touch, u64 row, u64 width) const {
+    running_footprint()->add(touch, allocation_->address + offset_ + row, width);
   }
 
- private:
   bool is_tracked() const { return allocation_ != nullptr && !allocation_->host_visible(); }
 
   [[noreturn]] static void reject(const char* role, const std::string& why) {
@@ -105,10 +134,6 @@ const void* within_symbol(const void* symbol, size_t offset, size_t bytes) {
 
 }  // namespace
 
-bool is_pageable(const void* pointer) {
-  return device_memory().find(reinterpret_cast<u64>(pointer)) == nullptr;
-}
-
 Work copy_work(Pitched target, Pitched source, Box box, cudaMemcpyKind kind) {
   require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
   if (is_empty(box)) return {cudaGraphNodeTypeMemcpy, [] {}};
@@ -117,15 +142,16 @@ Work copy_work(Pitched target, Pitched source, Box box, cudaMemcpyKind kind) {
   }
   CheckedCopy(target, source, box, kind);
   // A graph may run the copy after its memory was freed, so each run checks again.
-  return {cudaGraphNodeTypeMemcpy, [=] {
+  return {cudaGraphNodeTypeMemcpy,
+          [=] {
             const auto [to, from] = CheckedCopy(target, source, box, kind);
             for (size_t z = 0; z < box.depth; ++z) {
               for (size_t y = 0; y < box.height; ++y) {
-                std::memmove(to.bytes(to.row(y, z)), from.bytes(from.row(y, z)), box.width);
-                to.take_written(to.row(y, z), from, from.row(y, z), box.width);
+                to.copy_row(to.row(y, z), from, from.row(y, z), box.width);
               }
             }
-          }};
+          },
+          "copy"};
 }
 
 Work copy_work(const cudaMemcpy3DParms& copy) {
@@ -156,19 +182,16 @@ Work fill_work(Pitched target, Box box, u32 value, unsigned value_bytes) {
   if (is_empty(box)) return {cudaGraphNodeTypeMemset, [] {}};
   require(box.height == 1 || box.width <= target.row_pitch);
   CopyEnd("destination", target, box, true);
-  return {cudaGraphNodeTypeMemset, [=] {
+  return {cudaGraphNodeTypeMemset,
+          [=] {
             const CopyEnd to("destination", target, box, true);
             for (size_t z = 0; z < box.depth; ++z) {
               for (size_t y = 0; y < box.height; ++y) {
-                std::byte* row = to.bytes(to.row(y, z));
-                std::memset(row, static_cast<u8>(value), box.width);
-                for (size_t x = 0; value_bytes > 1 && x < box.width; x += value_bytes) {
-                  std::memcpy(row + x, &value, value_bytes);
-                }
-                to.mark_written(to.row(y, z), box.width);
+                to.fill_row(to.row(y, z), box.width, value, value_bytes);
               }
             }
-          }};
+          },
+          "fill"};
 }
 
 }  // namespace cudasim::runtime

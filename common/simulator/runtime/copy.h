@@ -27,7 +27,4 @@ Work from_symbol_work(void* to, const void* symbol, size_t bytes, size_t offset,
                       cudaMemcpyKind kind);
 Work fill_work(Pitched to, Box box, u32 value, unsigned value_bytes = 1);
 
-// Whether this is ordinary host memory, which makes even an asynchronous copy to it wait.
-bool is_pageable(const void* pointer);
-
 }  // namespace cudasim::runtime

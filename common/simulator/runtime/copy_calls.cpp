@@ -1,19 +1,25 @@
 // The cudaMemcpy and cudaMemset families.
+#include "memory/device_memory.h"
 #include "runtime/copy.h"
+#include "runtime/stream_order.h"
+#include "runtime/warnings.h"
 
 namespace cudasim::runtime {
 namespace {
 
 void copy_and_wait(Work work) {
   submit(nullptr, std::move(work));
-  current_device().wait();
+  wait_for(stream_of(nullptr));
 }
 
 // An asynchronous copy into pageable memory returns only when it is done.
 void copy_on_stream(cudaStream_t handle, const void* to, Work work) {
   submit(handle, std::move(work));
-  const Stream& stream = stream_of(handle);
-  if (stream.captured.capture == nullptr && is_pageable(to)) device_numbered(stream.device).wait();
+  Stream& stream = stream_of(handle);
+  if (stream.captured.capture != nullptr) return;
+  const Allocation* destination = device_memory().find(reinterpret_cast<u64>(to));
+  if (destination == nullptr) return wait_for(stream);
+  if (destination->page_locked()) hold_pinned_copy();
 }
 
 // A single row may not be wider than its pitch either, but gets another error than several do.
@@ -31,6 +37,14 @@ Work peer_copy_work(const cudaMemcpy3DPeerParms& copy) {
   require(is_device(copy.dstDevice) && is_device(copy.srcDevice), cudaErrorInvalidDevice);
   return copy_work({copy.srcArray, copy.srcPos, copy.srcPtr, copy.dstArray, copy.dstPos,
                     copy.dstPtr, copy.extent, cudaMemcpyDeviceToDevice});
+}
+
+// It comes after all earlier work of the devices, and before all their later work.
+void copy_between_devices(Work work, int to_device, int from_device) {
+  for (const int device : {to_device, from_device, this_thread().device})
+    retire(device_numbered(device).all_work);
+  submit(nullptr, std::move(work));
+  retire(current_device().all_work);
 }
 
 }  // namespace
@@ -93,7 +107,10 @@ CUDA_API cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, siz
 
 CUDA_API cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device,
                                     size_t bytes) {
-  return call([&] { submit(nullptr, peer_copy_work(to, to_device, from, from_device, bytes)); });
+  return call([&] {
+    copy_between_devices(peer_copy_work(to, to_device, from, from_device, bytes), to_device,
+                         from_device);
+  });
 }
 
 CUDA_API cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device,
@@ -106,7 +123,10 @@ CUDA_API cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* copy, cu
 }
 
 CUDA_API cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms* copy) {
-  return cudaMemcpy3DPeerAsync(copy, nullptr);
+  return call([&] {
+    const Work work = peer_copy_work(output(copy));
+    copy_between_devices(work, copy->dstDevice, copy->srcDevice);
+  });
 }
 
 CUDA_API cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream) {

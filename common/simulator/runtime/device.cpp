@@ -8,7 +8,7 @@
 #include "runtime/allocate.h"
 #include "runtime/capture.h"
 #include "runtime/registry.h"
-#include "runtime/stream.h"
+#include "runtime/stream_order.h"
 #include "runtime/warnings.h"
 
 namespace cudasim::runtime {
@@ -37,7 +37,13 @@ u32 peer_bit(int peer) {
 
 }  // namespace
 
-void Device::catch_up() {
+void Device::catch_up(const Horizon& finished) {
+  forget_pinned_copy();
+  settle(finished);
+}
+
+void Device::settle(const Horizon& finished) {
+  retire(finished);
   forget_managed_launch();
   show_output();
 }
@@ -49,8 +55,17 @@ void Device::show_output() {
   error_output.clear();
 }
 
-void Device::wait() {
-  catch_up();
+void Device::wait_for(const Horizon& finished) {
+  catch_up(finished);
+  surface_fault();
+}
+
+void Device::wait_to_free() {
+  settle(all_work);
+  surface_fault();
+}
+
+void Device::surface_fault() {
   fault_surfaced = fault != cudaSuccess;
   require(!fault_surfaced, fault);
 }
@@ -115,7 +130,7 @@ CUDA_API cudaError_t cudaGetDeviceFlags(unsigned* flags) {
 CUDA_API cudaError_t cudaDeviceSynchronize() {
   return call([] {
     forbid_during_any_capture();
-    current_device().wait();
+    current_device().wait_for(current_device().all_work);
   });
 }
 
@@ -123,7 +138,7 @@ CUDA_API cudaError_t cudaDeviceReset() {
   return query([] {
     Device& device = current_device();
     const int number = device.number;
-    device.catch_up();
+    device.catch_up(device.all_work);
     destroy_streams_and_events(number);
     reset_modules(number);
     free_all(number);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "runtime/api.h"
+#include "runtime/horizon.h"
 
 namespace cudasim::runtime {
 
@@ -22,11 +23,22 @@ struct Device {
   bool fault_surfaced = false;
   std::string output, error_output;
 
+  // What has been issued: to the default stream, to any stream that is in order with it, and to
+  // all.
+  Horizon default_stream_work, blocking_work, all_work;
+  bool has_non_blocking_streams = false;
+
   void show_output();
-  // The host is now in step with the work that was issued.
-  void catch_up();
+  // The host now knows that this work has finished.
+  void catch_up(const Horizon& finished);
   // Catches up, and fails if a kernel faulted.
-  void wait();
+  void wait_for(const Horizon& finished);
+  // As a call that frees memory does, before it frees it.
+  void wait_to_free();
+
+ private:
+  void settle(const Horizon& finished);
+  void surface_fault();
 };
 
 bool is_device(int number);

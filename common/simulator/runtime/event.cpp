@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "runtime/capture.h"
-#include "runtime/stream.h"
+#include "runtime/stream_order.h"
 
 namespace cudasim::runtime {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 void wait_for_event(cudaEvent_t handle) {
   const Event& event = *Events::get(handle);
   forbid_if_captured(event);
-  if (event.recorded_at) device_numbered(event.device).wait();
+  if (event.recorded_at) device_numbered(event.device).wait_for(event.horizon);
 }
 
 void say_whose_time_it_is() {
@@ -26,8 +26,14 @@ void say_whose_time_it_is() {
 Work record_work(cudaEvent_t handle) {
   return {cudaGraphNodeTypeEventRecord, [event = Events::get(handle)] {
             event->recorded_at = std::chrono::steady_clock::now();
+            event->horizon = running_stream().horizon;
             event->captured = {};
           }};
+}
+
+Work wait_work(cudaEvent_t handle) {
+  return {cudaGraphNodeTypeWaitEvent,
+          [event = Events::get(handle)] { extend(running_stream().horizon, event->horizon); }};
 }
 
 CUDA_API cudaError_t cudaEventCreateWithFlags(cudaEvent_t* handle, unsigned flags) {
@@ -58,7 +64,8 @@ CUDA_API cudaError_t cudaEventRecordWithFlags(cudaEvent_t handle, cudaStream_t s
     require(event.device == stream.device, cudaErrorInvalidResourceHandle);
     if (stream.captured.capture == nullptr) {
       forbid_if_capturing(stream);
-      record_work(handle).run();  // even after a fault, so that waiting for it reports the fault
+      // Even after a fault, so that waiting for it reports the fault.
+      run_in_order(stream, record_work(handle));
     } else if ((flags & cudaEventRecordExternal) != 0) {
       submit(stream_handle, record_work(handle));
     } else {
@@ -72,10 +79,16 @@ CUDA_API cudaError_t cudaEventRecord(cudaEvent_t handle, cudaStream_t stream) {
   return cudaEventRecordWithFlags(handle, stream, cudaEventRecordDefault);
 }
 
-// Outside a capture there is nothing to wait for: what the event follows has already run.
-CUDA_API cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event,
-                                         unsigned /*flags*/) {
-  return call([&] { join_capture(stream_of(stream), *Events::get(event)); });
+CUDA_API cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned flags) {
+  return call([&] {
+    Stream& stream = stream_of(handle);
+    join_capture(stream, *Events::get(event));
+    if (stream.captured.capture == nullptr) {
+      run_in_order(stream, wait_work(event));
+    } else if ((flags & cudaEventWaitExternal) != 0) {
+      submit(handle, wait_work(event));
+    }
+  });
 }
 
 CUDA_API cudaError_t cudaEventSynchronize(cudaEvent_t handle) {

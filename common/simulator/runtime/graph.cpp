@@ -96,11 +96,13 @@ Work graph_work(const Graph& graph) {
     const Node& node = graph.nodes.at(handle);
     if (node.enabled) steps.push_back(node.work);
   }
-  return {cudaGraphNodeTypeGraph, [steps = std::move(steps)] {
+  return {cudaGraphNodeTypeGraph,
+          [steps = std::move(steps)] {
             for (const Work& step : steps) {
               if (current_device().fault == cudaSuccess) step.run();
             }
-          }};
+          },
+          "launch of a graph"};
 }
 
 CUDA_API cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
@@ -274,7 +276,12 @@ CUDA_API cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t st
 }
 
 CUDA_API cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
-  return call([&] { submit(stream, graph_work(*ExecutableGraphs::get(executable))); });
+  return call([&] {
+    const std::shared_ptr<Graph> graph = ExecutableGraphs::get(executable);
+    extend(stream_of(stream).horizon, graph->last_launch);
+    submit(stream, graph_work(*graph));
+    graph->last_launch = stream_of(stream).horizon;
+  });
 }
 
 CUDA_API cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {

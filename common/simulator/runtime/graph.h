@@ -17,6 +17,7 @@ struct Node {
 // An executable graph is a copy, whose nodes keep their handles.
 struct Graph {
   std::map<cudaGraphNode_t, Node> nodes;  // handles grow, so this is the order of creation
+  Horizon last_launch;                    // launches of one executable graph never overlap
 };
 
 using Graphs = Handles<cudaGraph_t, Graph, cudaErrorInvalidValue>;

@@ -43,10 +43,6 @@ Work work_for(const cudaHostNodeParams* given) {
 
 Work work_for(const cudaMemcpy3DParms* given) { return copy_work(output(given)); }
 
-Work ordering_only(cudaGraphNodeType type) {
-  return {type, [] {}};
-}
-
 }  // namespace
 
 // The calls that add a node of one kind, change it, and change it in an executable graph.
@@ -120,7 +116,7 @@ CUDA_API cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph
 
 CUDA_API cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                            const cudaGraphNode_t* after, size_t count) {
-  return call([&] { add(node, graph, after, count, ordering_only(cudaGraphNodeTypeEmpty)); });
+  return call([&] { add(node, graph, after, count, {cudaGraphNodeTypeEmpty, [] {}}); });
 }
 
 CUDA_API cudaError_t cudaGraphAddEventRecordNode(cudaGraphNode_t* node, cudaGraph_t graph,
@@ -132,10 +128,7 @@ CUDA_API cudaError_t cudaGraphAddEventRecordNode(cudaGraphNode_t* node, cudaGrap
 CUDA_API cudaError_t cudaGraphAddEventWaitNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                                const cudaGraphNode_t* after, size_t count,
                                                cudaEvent_t event) {
-  return call([&] {
-    Events::get(event);
-    add(node, graph, after, count, ordering_only(cudaGraphNodeTypeWaitEvent));
-  });
+  return call([&] { add(node, graph, after, count, wait_work(event)); });
 }
 
 CUDA_API cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t executable, cudaGraphNode_t node,

@@ -58,7 +58,7 @@ void on_segmentation_fault(int signal, siginfo_t* info, void* context) {
   }
   Finding finding = explain_host_fault(address, *allocation);
   void* instruction = faulting_instruction(*static_cast<ucontext_t*>(context));
-  finding.line = CallStack::from_fault(instruction).users_line();
+  finding.where.line = CallStack::from_fault(instruction).users_line();
   publish(finding);
   finish_process();
 }

@@ -9,6 +9,7 @@
 #include "memory/device_memory.h"
 #include "report/reports.h"
 #include "runtime/registry.h"
+#include "runtime/stream_order.h"
 #include "runtime/warnings.h"
 
 namespace cudasim::runtime {
@@ -120,6 +121,7 @@ struct StoredLaunch {
     request.kernel = &function_at(shape.function, device_number).kernel;
     request.peer_devices = device.peers;
     request.heap_bytes = device.limits[cudaLimitMallocHeapSize];
+    request.footprint = running_footprint();
     if (is_given_managed_memory(request)) hold_managed_launch();
 
     const LaunchResult result = run_kernel(request);
@@ -187,7 +189,8 @@ Work kernel_work(const LaunchShape& shape, void** arguments) {
   for (const auto& [offset, bytes] : kernel.parameters) {
     std::memcpy(request.parameters.data() + offset, *arguments++, bytes);
   }
-  return {cudaGraphNodeTypeKernel, StoredLaunch{shape, kernel.device, std::move(request), {}}};
+  return {cudaGraphNodeTypeKernel, StoredLaunch{shape, kernel.device, std::move(request), {}},
+          "launch of " + kernel.name.substr(0, kernel.name.find('<'))};
 }
 
 cudaKernelNodeParams kernel_parameters_of(Work& work) {

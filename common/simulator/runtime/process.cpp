@@ -33,6 +33,7 @@ void finish_process() {
   std::fflush(nullptr);
   warn_of_failed_launches();
   warn_of_managed_launch();
+  warn_of_pinned_copy();
   warn_of_unshown_output();
   const bool written = close_reports();
   print_findings_summary();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/capture.h"
+#include "runtime/stream_order.h"
 
 namespace cudasim::runtime {
 namespace {
@@ -25,7 +26,7 @@ void wait_for_stream(cudaStream_t handle) {
   Stream& stream = stream_of(handle);
   forbid_if_capturing(stream);
   forbid_during_strict_capture();
-  device_numbered(stream.device).wait();
+  wait_for(stream);
 }
 
 }  // namespace
@@ -50,13 +51,16 @@ void submit(cudaStream_t handle, Work work) {
     return;
   }
   forbid_if_capturing(stream);
-  if (device_numbered(stream.device).fault == cudaSuccess) work.run();
+  if (device_numbered(stream.device).fault == cudaSuccess) run_in_order(stream, work);
 }
+
+void wait_for(Stream& stream) { device_numbered(stream.device).wait_for(horizon_of(stream)); }
 
 Work host_work(cudaHostFn_t function, void* argument) {
   require(function != nullptr);
   return {cudaGraphNodeTypeHost, [=] {
-            current_device().catch_up();
+            // The function may tell another host thread that the stream has come this far.
+            current_device().catch_up(running_stream().horizon);
             run_host_function([&] { function(argument); });
           }};
 }
@@ -74,6 +78,7 @@ CUDA_API cudaError_t cudaStreamCreateWithPriority(cudaStream_t* handle, unsigned
     auto stream = std::make_shared<Stream>();
     stream->device = this_thread().device;
     stream->flags = flags;
+    if (flags == cudaStreamNonBlocking) current_device().has_non_blocking_streams = true;
     stream->priority = std::clamp(priority, kGreatestPriority, kLeastPriority);
     *handle = Streams::add(stream);
   });
@@ -115,12 +120,7 @@ CUDA_API cudaError_t cudaStreamGetFlags(cudaStream_t handle, unsigned* flags) {
 }
 
 CUDA_API cudaError_t cudaStreamGetId(cudaStream_t handle, unsigned long long* id) {
-  return call([&] {
-    const Stream* stream = &stream_of(handle);
-    for (const auto& [number, known] : Streams::all()) {
-      if (known.get() == stream) output(id) = reinterpret_cast<uintptr_t>(number);
-    }
-  });
+  return call([&] { output(id) = stream_of(handle).id; });
 }
 
 #if CUDART_VERSION >= 12080
@@ -162,7 +162,7 @@ CUDA_API cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamCallba
     Stream& stream = stream_of(handle);
     forbid_if_capturing(stream);
     Device& device = device_numbered(stream.device);
-    device.catch_up();
+    device.catch_up(horizon_of(stream));
     const cudaError_t status = device.fault;
     run_host_function([&] { callback(handle, status, argument); });
   });

@@ -19,7 +19,7 @@ std::vector<FailedLaunch>& failed_launches() {
   return *launches;
 }
 
-std::optional<CallStack> unawaited_launch;
+std::optional<CallStack> unawaited_launch, unawaited_copy;
 
 }  // namespace
 
@@ -58,6 +58,19 @@ void warn_of_managed_launch() {
   warn(*unawaited_launch,
        "nothing waits for this launch, so on a GPU the host would read its managed memory too "
        "soon. Call cudaDeviceSynchronize() before using the results.");
+}
+
+void hold_pinned_copy() {
+  if (!unawaited_copy) unawaited_copy = CallStack::here();
+}
+
+void forget_pinned_copy() { unawaited_copy.reset(); }
+
+void warn_of_pinned_copy() {
+  if (!unawaited_copy) return;
+  warn(*unawaited_copy,
+       "nothing waits for this copy, so on a GPU the host would read its destination too soon. "
+       "Call cudaStreamSynchronize() or cudaDeviceSynchronize() before using the results.");
 }
 
 }  // namespace cudasim::runtime

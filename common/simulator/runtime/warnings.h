@@ -23,4 +23,10 @@ void hold_managed_launch();
 void forget_managed_launch();
 void warn_of_managed_launch();
 
+// Likewise for an asynchronous copy into pinned memory. Freeing memory also waits, but by then the
+// program has read its results, so that does not count.
+void hold_pinned_copy();
+void forget_pinned_copy();
+void warn_of_pinned_copy();
+
 }  // namespace cudasim::runtime

@@ -1,5 +1,6 @@
 // Mistakes that the optimiser deletes, so this file is built with -G. It is built from a folder
 // whose name has a space and letters outside ASCII, which PTX escapes.
+#include "helpers/wrappers.cuh"
 #include "mistake.cuh"
 
 template <bool kFixed>
@@ -49,6 +50,26 @@ bool inside_a_header() {
   return holds(bins + 3, 2);
 }
 
+// Under -G the first helper is called, and the second is inlined with no record of where.
+__global__ void copy_next(int* values, int from, int to) {
+  const int value = load_next(values + from);  // FINDING called_helper: out-of-bounds
+  store(values + to, value);                   // FINDING inlined_helper: out-of-bounds
+}
+
+template <bool kFixed>
+bool called_helper() {
+  int* values = counting(4);
+  copy_next<<<1, 1>>>(values, kFixed ? 2 : 3, 0);
+  return holds(values, 3);
+}
+
+template <bool kFixed>
+bool inlined_helper() {
+  int* values = counting(4);
+  copy_next<<<1, 1>>>(values, 0, kFixed ? 3 : 4);
+  return holds(values + 3, 1);
+}
+
 template <bool kFixed>
 bool host_line() {
   int* value = zeros<int>(1);
@@ -57,6 +78,6 @@ bool host_line() {
 
 int main(int argc, char** argv) {
   return run_mistake({MISTAKE(local_overrun), MISTAKE(shared_counter), MISTAKE(inside_a_header),
-                      MISTAKE(host_line)},
+                      MISTAKE(called_helper), MISTAKE(inlined_helper), MISTAKE(host_line)},
                      argc, argv);
 }

@@ -23,6 +23,8 @@ add_scene(read_launch_error 0 "^seen$")
 add_scene(swapped_copy 0 "^[^:]*scenes.cu:27: warning: [^:]*InvalidValue: the destination[^:]*$")
 add_scene(no_wait 0 "^simulator: warning: a kernel's printf[^:]*$")
 add_scene(managed_without_wait 0 "^[^:]*scenes.cu:39: warning: nothing waits for this launch[^:]*$")
+add_scene(pinned_without_wait 0 "^[^:]*scenes.cu:[0-9]+: warning: nothing waits for this copy[^:]*$")
+add_scene(pinned_with_wait 0 "^$")
 add_scene(ordinary_crash 42 "^$")
 add_scene(finding_then_success 1 "invalid-pointer.*launch: cudaSuccess, wait: cudaErrorIllegalAddress")
 add_scene(full_memory 0 "^3145728 taken, then cudaErrorMemoryAllocation, then cudaSuccess$"
@@ -31,6 +33,12 @@ add_scene(two_devices 0 "^1 2 5 cudaErrorPeerAccessAlreadyEnabled$" CUDASIM_DEVI
 add_scene(no_peer_access 1 "scenes.cu:11: error: invalid-pointer" CUDASIM_DEVICES=2)
 add_scene(totals 0 "^2 launches, 3 requests, 9 sectors$")
 add_scene(static_destructor 0 "^kernel 2$")
+
+add_executable(sim-runtime-random-streams random_streams.cpp)
+target_include_directories(sim-runtime-random-streams SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(sim-runtime-random-streams PRIVATE cudasim)
+add_runtime_test(random_streams 1 "[0-9][0-9][0-9] races, 0 steps misjudged"
+                 $<TARGET_FILE:sim-runtime-random-streams>)
 
 add_executable(sim-runtime-without-ptx without_ptx.cu)
 set_target_properties(sim-runtime-without-ptx PROPERTIES CUDA_ARCHITECTURES 90-real

@@ -41,6 +41,18 @@ void managed_without_wait() {
   }
 }
 
+void copy_to_pinned(bool waits) {
+  int *host, *device = zeros<int>(1);
+  OK(cudaMallocHost(&host, sizeof(int)));
+  OK(cudaMemcpyAsync(host, device, sizeof(int), cudaMemcpyDeviceToHost));
+  if (waits) OK(cudaStreamSynchronize(nullptr));
+  OK(cudaFree(device));
+  OK(cudaFreeHost(host));
+}
+
+void pinned_without_wait() { copy_to_pinned(false); }
+void pinned_with_wait() { copy_to_pinned(true); }
+
 void ordinary_crash() {
   signal(SIGSEGV, [](int) { _Exit(42); });
   fresh<int>(1);
@@ -121,6 +133,8 @@ int main(int argc, char** argv) {
   SCENE(swapped_copy);
   SCENE(no_wait);
   SCENE(managed_without_wait);
+  SCENE(pinned_without_wait);
+  SCENE(pinned_with_wait);
   SCENE(ordinary_crash);
   SCENE(finding_then_success);
   SCENE(full_memory);

@@ -8,6 +8,7 @@
 #include "instructions/matrix/decoding.h"
 #include "instructions/modifiers.h"
 #include "memory/access.h"
+#include "memory/count_request.h"
 
 namespace cudasim::matrix {
 namespace {

@@ -120,6 +120,17 @@ u64 descriptor_in(Warp& warp, const Instruction& instruction, size_t index) {
          SharedAddress::of(array_at(warp, SharedOperand::field(descriptor)), 0).bits / kChunkBytes;
 }
 
+// The PTX ISA also wants a fence whenever the sums' registers have been touched. That cannot be
+// judged from PTX, since nvcc moves the setting of a register past the fence in correct programs.
+void require_fence(const Accessor& engine) {
+  if (engine.warp.extras->has_fenced_wgmma) return;
+  if (Finding* finding = add_finding(engine, FindingKind::Race)) {
+    finding->what =
+        "this wgmma starts with no wgmma.fence before it, to put its registers in order";
+    finding->fix = "have all four warps run wgmma.fence before each batch of wgmmas.";
+  }
+}
+
 const Instruction* run_warpgroup_product(Warp& warp, const Instruction* instruction) {
   require_whole_warp(warp, *instruction);
   const auto& [product, a, sums, a_in_registers, a_transposed, b_transposed] =
@@ -131,6 +142,7 @@ const Instruction* run_warpgroup_product(Warp& warp, const Instruction* instruct
          "wgmma needs a warpgroup of four warps, and this block ends before it does",
          "launch a multiple of 128 threads in each block.");
   }
+  require_fence(engine);
   synchronise_lanes(warp, kAllLanes);
 
   Operands& operands = scratch_operands();
@@ -165,6 +177,12 @@ const Instruction* run_warpgroup_product(Warp& warp, const Instruction* instruct
   origin.rival.time = moment.time;
   const Taint pending{new_origin(engine, origin).origin, 0, 0xf};
   sums.scatter(results, instruction->destinations.data(), warp, pending);
+  return instruction + 1;
+}
+
+const Instruction* run_fence(Warp& warp, const Instruction* instruction) {
+  require_whole_warp(warp, *instruction);
+  warp.extras->has_fenced_wgmma = true;
   return instruction + 1;
 }
 
@@ -242,9 +260,10 @@ void decode_product(Decoder& decoder) {
   decoder.emit(run_warpgroup_product, Flow::Handled, kNeedsExactChecks);
 }
 
-void decode_commit(Decoder& decoder) {
+template <Handler Run>
+void decode_without_operands(Decoder& decoder) {
   take_sync_aligned(decoder);
-  decoder.emit(run_commit, Flow::Handled, kNeedsExactChecks);
+  decoder.emit(Run, Flow::Handled, kNeedsExactChecks);
 }
 
 void decode_wait(Decoder& decoder) {
@@ -264,8 +283,8 @@ void decode_register_limit(Decoder& decoder) {
 
 void add_wgmma_opcodes(OpcodeTable& table) {
   table["wgmma.mma_async.sync"] = decode_product;
-  table["wgmma.fence"] = take_sync_aligned;
-  table["wgmma.commit_group"] = decode_commit;
+  table["wgmma.fence"] = decode_without_operands<run_fence>;
+  table["wgmma.commit_group"] = decode_without_operands<run_commit>;
   table["wgmma.wait_group"] = decode_wait;
   table["setmaxnreg"] = decode_register_limit;
 }

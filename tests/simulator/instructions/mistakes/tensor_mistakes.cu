@@ -21,11 +21,32 @@ enum Mistake {
   kPastOperand,
   kBlankMap,
   kMisalignedBox,
+  kNoProductFence,
+  kUnfencedOperand,
+  kUnfencedStore,
+  kEarlyFence,
+  kRaggedBulkCopy,
 };
 const std::vector<std::string> kNames = {
-    "none",          "unwritten-row", "unwritten-depth", "part-of-warp",    "lane-address",
-    "odd-stride",    "past-matrix",   "no-load-wait",    "no-product-wait", "early-refill",
-    "no-store-wait", "past-operand",  "blank-map",       "misaligned-box",
+    "none",
+    "unwritten-row",
+    "unwritten-depth",
+    "part-of-warp",
+    "lane-address",
+    "odd-stride",
+    "past-matrix",
+    "no-load-wait",
+    "no-product-wait",
+    "early-refill",
+    "no-store-wait",
+    "past-operand",
+    "blank-map",
+    "misaligned-box",
+    "no-product-fence",
+    "unfenced-operand",
+    "unfenced-store",
+    "early-fence",
+    "ragged-bulk-copy",
 };
 
 // Multiplies 5 x 16 ones by 16 x 16 ones. The other rows of A are never written, which is harmless.
@@ -56,6 +77,8 @@ __global__ void ragged_wmma(const half* ones, float* out, Mistake mistake) {
 
 __device__ u32 shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
 
+__device__ void fence_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
 // Loads a box of 64 x 64 ones, multiplies it by itself, and stores it back.
 __global__ void hopper_pipeline(const __grid_constant__ CUtensorMap map, float* out,
                                 Mistake mistake) {
@@ -80,10 +103,14 @@ __global__ void hopper_pipeline(const __grid_constant__ CUtensorMap map, float* 
         : "memory");
   }
 
+  if (mistake != kNoLoadWait) box[threadIdx.x % 64][threadIdx.x / 64] = 1;
+  if (mistake != kUnfencedOperand) fence_proxy();
+  __syncthreads();
+
   const u64 stride = mistake == kPastOperand ? 2048 : 1024;
   const u64 descriptor = (tile & 0x3ffff) / 16 | stride / 16 << 32 | 1ULL << 62;
   float sums[4] = {};
-  asm volatile("wgmma.fence.sync.aligned;");
+  if (mistake != kNoProductFence) asm volatile("wgmma.fence.sync.aligned;");
   for (int step = 0; step < 2; ++step) {
     asm volatile(
         "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0, %1, %2, %3}, %4, %4, 1, 1, 1, 0, 0;"
@@ -100,7 +127,7 @@ __global__ void hopper_pipeline(const __grid_constant__ CUtensorMap map, float* 
   // The leader's wait speaks for the whole warpgroup.
   if (leads) {
     box[63][0] = 3;
-    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    if (mistake != kUnfencedStore) fence_proxy();
     asm volatile(
         "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {0, 0}], [%1];" ::"l"(&map),
         "r"(tile)
@@ -109,6 +136,21 @@ __global__ void hopper_pipeline(const __grid_constant__ CUtensorMap map, float* 
     if (mistake != kNoStoreWait) asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
     box[1][0] = 4;
   }
+}
+
+// Here one thread fences for all. That is enough, provided that it comes after the barrier.
+__global__ void bulk_store(float* out, Mistake mistake) {
+  __shared__ __align__(16) float values[64];
+  values[threadIdx.x] = threadIdx.x;
+  if (threadIdx.x == 0 && mistake == kEarlyFence) fence_proxy();
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  if (mistake != kEarlyFence) fence_proxy();
+  const u32 bytes = mistake == kRaggedBulkCopy ? 252 : 256;
+  asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(out),
+               "r"(shared_address(values)), "r"(bytes)
+               : "memory");
+  asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::: "memory");
 }
 
 CUtensorMap map_of(void* matrix) {
@@ -131,6 +173,8 @@ int main(int argc, char** argv) {
   const auto mistake = static_cast<Mistake>(name - kNames.begin());
   const DeviceArray<half> ones(std::vector<half>(64 * 64, half(1.0F)));
   const DeviceArray<float> small(32), large(128);
+  bulk_store<<<1, 64>>>(large.data(), mistake);
+  finish_kernel();
   ragged_wmma<<<1, 32>>>(ones.data(), small.data(), mistake);
   finish_kernel();
   hopper_pipeline<<<1, 128>>>(mistake == kBlankMap ? CUtensorMap{} : map_of(ones.data()),
