@@ -45,6 +45,14 @@ void write_file(const fs::path& file, const std::string& text) {
   fs::rename(draft, file);
 }
 
+fs::path numbered_copy_path(const fs::path& file, const fs::path& folder) {
+  for (int number = 1;; ++number) {
+    fs::path copy = folder / file.stem();
+    copy += "." + std::to_string(number) + file.extension().string();
+    if (!fs::exists(copy)) return copy;
+  }
+}
+
 std::string read_answer(const fs::path& file) {
   require(fs::is_regular_file(file), "the answer is not an ordinary file");
   require(access(file.c_str(), R_OK) == 0, "the answer cannot be read: see its permissions");

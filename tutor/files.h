@@ -10,6 +10,8 @@ namespace fs = std::filesystem;
 std::string read_file(const fs::path& file);
 // Replaces the file in one step, so that an interruption leaves the old one.
 void write_file(const fs::path& file, const std::string& text);
+// The first of FOLDER/name.1.ext, FOLDER/name.2.ext and so on that is free, for a file name.ext.
+fs::path numbered_copy_path(const fs::path& file, const fs::path& folder);
 
 // An answer as UTF-8 with plain line ends, however its editor saved it. Throws a Failure if it is
 // not an ordinary file of a sensible size.

@@ -118,11 +118,7 @@ int Grading::run() const {
   for (const fs::path& file : {csv, xml}) {
     if (!fs::exists(file)) continue;
     // It may hold the instructor's own corrections.
-    fs::path kept;
-    int number = 0;
-    do {
-      kept = output / ("grades." + std::to_string(++number) + file.extension().string());
-    } while (fs::exists(kept));
+    const fs::path kept = numbered_copy_path(file, output);
     fs::rename(file, kept);
     fprintf(stderr, "The earlier %s is now %s.\n", file.c_str(), kept.c_str());
   }

@@ -171,11 +171,7 @@ int Learner::hint(const std::string& lesson) const {
 int Learner::reset(const std::string& lesson) const {
   const Exercise& exercise = find_exercise(lesson);
   if (is_started(exercise, *this)) {
-    fs::path copy;
-    int number = 0;
-    do {
-      copy = answers / "old" / formatted("%s.%d.cu", exercise.name.c_str(), ++number);
-    } while (fs::exists(copy));
+    const fs::path copy = numbered_copy_path(answer_to(exercise, *this), answers / "old");
     fs::create_directories(copy.parent_path());
     fs::copy_file(answer_to(exercise, *this), copy);
     printf("Your work is kept in %s.\n", shown(copy).c_str());

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <list>
 
-#include "../../common/device_buffer.cuh"
+#include "../../common/measure.cuh"
 #include "call_log.h"
 
 namespace {
@@ -21,20 +21,6 @@ struct Output {
 template <class T>
 bool receive(T* items, size_t count = 1) {
   return fread(items, sizeof(T), count, stdin) == count;
-}
-
-SimulatorTotals counts_since(const SimulatorTotals& before) {
-  SimulatorTotals now{};
-  if (cuda_simulator_totals) cuda_simulator_totals(&now);
-  using Totals = SimulatorTotals;
-  for (auto count :
-       {&Totals::launches, &Totals::findings, &Totals::warp_instructions,
-        &Totals::lane_instructions, &Totals::global_load_requests, &Totals::global_load_sectors,
-        &Totals::global_store_requests, &Totals::global_store_sectors, &Totals::global_atomics,
-        &Totals::shared_requests, &Totals::shared_wavefronts, &Totals::bank_conflicts}) {
-    now.*count -= before.*count;
-  }
-  return now;
 }
 
 // Returns whether it is worth going on to the next trial.
@@ -63,14 +49,14 @@ bool run_trial(Solve* solve, size_t argument_count, FILE* replies) {
   }
   CHECK(cudaDeviceSynchronize());
 
-  const SimulatorTotals before = counts_since({});
+  const SimulatorTotals before = simulator_totals();
   call_log.clear();
   cudaError_t error = solve(arguments.data());
   const std::vector<Call> calls = call_log;
   if (const cudaError_t later = cudaDeviceSynchronize(); error == cudaSuccess) error = later;
   fflush(nullptr);
 
-  ReplyHeader reply{counts_since(before), calls.size(), 0, 0, {}};
+  ReplyHeader reply{simulator_totals() - before, calls.size(), 0, 0, {}};
   reply.stdout_end = lseek(STDOUT_FILENO, 0, SEEK_CUR);
   reply.stderr_end = lseek(STDERR_FILENO, 0, SEEK_CUR);
   const std::string fault = error == cudaSuccess ? GuardedMemory::find_stray_write()
