@@ -27,10 +27,11 @@ int main(int argc, char** argv) {
   lesson.block_option(&block, 1, 128);
   lesson.start(argc, argv);
 
+  // The right answer is a tally of 1 for every thread.
   const std::vector<int> once_each(count_threads(grid, block), 1);
   const DeviceBuffer<int> d_greetings(once_each.size());
   lesson.run_once("hello", expect(d_greetings, once_each), [&] {
-    CHECK(cudaMemset(d_greetings, 0, d_greetings.bytes()));
+    CHECK(cudaMemset(d_greetings, 0, d_greetings.bytes()));  // every tally starts at 0
     hello<<<grid, block>>>(d_greetings);
     CHECK(cudaGetLastError());       // did the launch start?
     CHECK(cudaDeviceSynchronize());  // wait for it: did it finish?

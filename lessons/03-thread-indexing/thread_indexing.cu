@@ -45,6 +45,7 @@ void reverse_on_cpu(const float* in, float* out, size_t depth, size_t pixels) {
   }
 }
 
+// Each element gets three numbers.
 __global__ void owners_1d(int* owners, size_t n) {
   const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (i >= n) return;
@@ -110,8 +111,9 @@ void run_image(Lesson& lesson, size_t rows, size_t cols) {
 
   const dim3 block(16, 16);
   const dim3 grid(blocks_for(cols, block.x), blocks_for(rows, block.y));
-  lesson.run("image", expect(d_out, reference, {}, cols),
-             [&] { mirror_image<<<grid, block>>>(d_in, d_out, rows, cols); });
+  const Expectation mirrored =
+      expect(d_out, reference, {}, cols);  // cols lets a failure name a row
+  lesson.run("image", mirrored, [&] { mirror_image<<<grid, block>>>(d_in, d_out, rows, cols); });
 }
 
 void run_volume(Lesson& lesson, size_t depth, size_t rows, size_t cols) {

@@ -93,9 +93,14 @@ int main(int argc, char** argv) {
            [&](size_t count) { add_grid_stride<<<1, block>>>(d_a, d_b, d_c, count); });
 
   const Expectation sum = expect(d_c, reference);
-  const auto chunks = mistake ? add_chunks_wrongly : add_chunks;
-  lesson.run("chunks", sum,
-             [&] { chunks<<<blocks_for(n, kChunk * block), block>>>(d_a, d_b, d_c, n); });
+  lesson.run("chunks", sum, [&] {
+    const unsigned grid = blocks_for(n, kChunk * block);
+    if (mistake) {
+      add_chunks_wrongly<<<grid, block>>>(d_a, d_b, d_c, n);
+    } else {
+      add_chunks<<<grid, block>>>(d_a, d_b, d_c, n);
+    }
+  });
   for (int blocks_per_sm : {1, 2, 4, 8, 16}) {
     const int grid = blocks_per_sm * sm_count();
     lesson.run(formatted("grid-stride/%d", blocks_per_sm), sum,
