@@ -33,7 +33,7 @@ __global__ void interest(const float* start, float* end, size_t n) {
   const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (i >= n) return;
   float balance = start[i];
-#pragma unroll 128
+#pragma unroll 128  // 128 days in each turn, so that counting the turns costs next to nothing
   for (int day = 0; day < kDays; ++day) balance = balance * kRate + kDeposit;
   end[i] = balance;
 }
@@ -46,13 +46,14 @@ __global__ void __launch_bounds__(kLargestBlock)
     interest_many(const float* start, float* end, size_t n) {
   const size_t first = size_t{blockIdx.x} * kBlock * kAccountsPerThread + threadIdx.x;
   if (first >= n) return;
+  // A thread's accounts lie kBlock apart, so that a warp reads neighbours.
   const unsigned accounts_left = blocks_for(n - first, kBlock);
   float balances[kAccountsPerThread];
 #pragma unroll
   for (int j = 0; j < kAccountsPerThread; ++j) {
     balances[j] = j < accounts_left ? start[first + j * kBlock] : 0;
   }
-#pragma unroll 1
+#pragma unroll 1  // leaves this loop as a loop
   for (int day = 0; day < kDays; ++day) {
 #pragma unroll
     for (float& balance : balances) balance = balance * kRate + kDeposit;

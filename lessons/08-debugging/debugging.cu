@@ -14,7 +14,7 @@
 #ifndef BUG
 #define BUG none
 #endif
-#define QUOTED(word) #word
+#define QUOTED(word) #word  // these two turn -DBUG=race into the text "race"
 #define NAME_OF(macro) QUOTED(macro)
 
 constexpr int kSize = 1000;
@@ -52,8 +52,7 @@ void add_next_on_gpu(const int* h_in, int* h_out, int n, const std::string& bug)
   int *d_in, *d_out;
   CHECK(cudaMalloc(&d_in, bytes));
   CHECK(cudaMalloc(&d_out, bytes));
-  CHECK(cudaMemset(d_out, kPoison,
-                   bytes));  // or an old answer could still be lying there
+  CHECK(cudaMemset(d_out, kPoison, bytes));  // or an old answer could still be lying there
   CHECK(cudaMemcpy(d_in, h_in, bug == "uninitialized" ? n : bytes, cudaMemcpyHostToDevice));
 
   const unsigned grid = blocks_for(n, kBlock);

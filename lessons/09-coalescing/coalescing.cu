@@ -58,14 +58,15 @@ std::vector<unsigned> shuffled_indices(size_t n, size_t group, Random& random) {
   std::vector<unsigned> index(n);
   for (size_t i = 0; i < n; ++i) {
     index[i] = static_cast<unsigned>(i);
-    std::swap(index[i], index[i - random.bits() % (i % group + 1)]);
+    const size_t choices = i % group + 1;  // this number, and the earlier ones of its run
+    std::swap(index[i], index[i - random.bits() % choices]);
   }
   return index;
 }
 
 void compare_patterns(Lesson& lesson, size_t n, int block) {
-  Random random(lesson.seed());
-  const std::vector<float> h_in = random.floats(n * kLargestStride + kLargestOffset);
+  lesson.require_memory((kLargestStride + 2.0) * n * sizeof(float));
+  const std::vector<float> h_in = Random(lesson.seed()).floats(n * kLargestStride + kLargestOffset);
   const DeviceBuffer<float> d_in(h_in), d_out(n);
   std::vector<float> reference(n);
   const unsigned grid = blocks_for(n, block);
@@ -82,6 +83,14 @@ void compare_patterns(Lesson& lesson, size_t n, int block) {
     lesson.run(formatted("offset/%d", offset), expect(d_out, reference),
                [&] { read_offset<<<grid, block>>>(d_in, d_out, n, offset); });
   }
+}
+
+void compare_gathers(Lesson& lesson, size_t n, int block) {
+  lesson.require_memory(4.0 * n * sizeof(float));
+  Random random(lesson.seed());
+  const std::vector<float> h_in = random.floats(n);
+  const DeviceBuffer<float> d_in(h_in), d_out(n);
+  std::vector<float> reference(n);
 
   lesson.section("Through an array of indices");
   lesson.moves_bytes(3.0 * n * sizeof(float));
@@ -90,7 +99,7 @@ void compare_patterns(Lesson& lesson, size_t n, int block) {
     const DeviceBuffer<unsigned> d_index(h_index);
     for (size_t i = 0; i < n; ++i) reference[i] = h_in[h_index[i]];
     lesson.run(name, expect(d_out, reference),
-               [&] { gather<<<grid, block>>>(d_in, d_index, d_out, n); });
+               [&] { gather<<<blocks_for(n, block), block>>>(d_in, d_index, d_out, n); });
   };
   run_gather("gather/in-order", 1);
   run_gather("gather/within-warp", 32);
@@ -98,6 +107,7 @@ void compare_patterns(Lesson& lesson, size_t n, int block) {
 }
 
 void compare_layouts(Lesson& lesson, size_t n, int block) {
+  lesson.require_memory(n * (sizeof(Particle) + 4.0 * sizeof(float)));
   Random random(lesson.seed());
   const std::vector<float> h_vx = random.floats(n), h_mass = random.floats(n, 1, 2);
   std::vector<Particle> h_particles(n);
@@ -128,8 +138,10 @@ int main(int argc, char** argv) {
   lesson.size_option(&n, 1 << 30);
   lesson.block_option(&block);
   lesson.start(argc, argv);
-  lesson.require_memory((kLargestStride + 2.0) * n * sizeof(float));
-  compare_patterns(lesson, n, block);
-  compare_layouts(lesson, n, block);
+  if (lesson.wants("stride") || lesson.wants("offset")) compare_patterns(lesson, n, block);
+  if (lesson.wants("gather")) compare_gathers(lesson, n, block);
+  if (lesson.wants("array-of-structs") || lesson.wants("struct-of-arrays")) {
+    compare_layouts(lesson, n, block);
+  }
   return lesson.finish();
 }

@@ -1,6 +1,6 @@
 // Lesson 10: the 32 lanes of a warp share one instruction at a time.
 //
-//   nvcc -arch=native lessons/10-divergence/divergence.cu && ./a.out
+//   nvcc -O3 -arch=native lessons/10-divergence/divergence.cu && ./a.out
 //
 //   by-lane     neighbouring lanes take different branches, so every warp runs both
 //   by-warp     the same work, dealt out so that each warp takes one branch
@@ -47,7 +47,8 @@ __global__ void scramble_by_lane(const unsigned* in, unsigned* out, size_t n) {
 __global__ void scramble_by_warp(const unsigned* in, unsigned* out, size_t n) {
   const size_t thread = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
   const size_t warp = thread / 32, lane = thread % 32;
-  const size_t i = warp / 2 * 64 + lane * 2 + warp % 2;
+  const size_t first_of_64 = warp / 2 * 64;
+  const size_t i = first_of_64 + 2 * lane + warp % 2;
   if (i >= n) return;
   if (i % 2 == 0) {
     out[i] = scramble_right(in[i], kRounds);
@@ -60,7 +61,7 @@ __global__ void scramble_by_warp(const unsigned* in, unsigned* out, size_t n) {
 // (lesson 12), and the words must start at zero.
 __global__ void mark_odd_with_atomics(const unsigned* in, unsigned* bits, size_t n) {
   const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (i < n && in[i] % 2 == 1) atomicOr(&bits[i / 32], 1u << i % 32);
+  if (i < n && in[i] % 2 == 1) atomicOr(&bits[i / 32], 1u << (i % 32));
 }
 
 // A ballot gives every lane a word with one bit for each lane's answer. All the lanes named in the
@@ -101,7 +102,7 @@ int main(int argc, char** argv) {
   lesson.section("A vote");
   std::vector<unsigned> bits(d_bits.size());
   lesson.time_cpu([&] {
-    for (size_t i = 0; i < n; ++i) bits[i / 32] |= h_in[i] % 2 << i % 32;
+    for (size_t i = 0; i < n; ++i) bits[i / 32] |= (h_in[i] % 2) << (i % 32);
   });
   lesson.run("atomic-or", expect(d_bits, bits), [&] {
     CHECK(cudaMemsetAsync(d_bits, 0, d_bits.bytes()));
