@@ -5,7 +5,7 @@
 //   small-copies, pageable, pinned  three ways to copy the same bytes in
 //   serial                          copy in, compute, copy out
 //   overlap                         the same in chunks, each on a stream of its own
-//   events                          a stream for each of the three stages, ordered by events
+//   events                          a stream each for copying in, computing and copying out
 //   in-turn, concurrent             small kernels on one stream, and on several
 //   launches, graph                 a chain of tiny kernels, launched one by one, and all at once
 #include <algorithm>
@@ -18,8 +18,9 @@ constexpr int kSteps = 1000;
 constexpr int kSimulatorSteps = 10;
 constexpr int kBlock = 256;
 constexpr int kStreams = 8;
-constexpr size_t kSmall = 1024;  // elements in a small copy, and in a small kernel
-constexpr int kChain = 100;      // kernels in the chain
+constexpr int kEventChunks = 16;  // chunks in the variant with events
+constexpr size_t kSmall = 1024;   // elements in a small copy, and in a small kernel
+constexpr int kChain = 100;       // kernels in the chain
 
 // The work: each element is a random number generator, which we advance by some steps.
 constexpr unsigned kTimes = 1664525, kPlus = 1013904223;
@@ -39,7 +40,7 @@ __global__ void advance(unsigned* values, size_t n, int steps) {
   const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (i >= n) return;
   unsigned x = values[i];
-#pragma unroll 1  // or the compiler would fold the steps too
+#pragma unroll 1  // or the compiler would fold many steps into one
   for (int step = 0; step < steps; ++step) x = x * kTimes + kPlus;
   values[i] = x;
 }
@@ -54,6 +55,7 @@ void copy_in_small_pieces(const unsigned* h_in, unsigned* d_data, size_t n) {
   }
 }
 
+// Copy h_in to d_data, advance it there, and copy it to h_out.
 struct Job {
   const unsigned* h_in;
   unsigned *d_data, *h_out;
@@ -68,7 +70,7 @@ void run_serially(Job job) {
   CHECK(cudaMemcpy(job.h_out, job.d_data, bytes, cudaMemcpyDeviceToHost));
 }
 
-// Each call only joins a queue and returns. A stream keeps its own three in order.
+// Each call only joins a queue and returns. A stream keeps its copy, kernel and copy in order.
 void run_overlapped(Job job, const cudaStream_t* streams, int chunks) {
   const size_t chunk = blocks_for(job.n, chunks);
   for (size_t first = 0; first < job.n; first += chunk) {
@@ -114,8 +116,9 @@ void launch_small_kernels(unsigned* d_data, size_t n, int steps, const cudaStrea
 }
 
 void launch_chain(unsigned* d_data, size_t n, cudaStream_t stream) {
-  for (int i = 0; i < kChain; ++i)
+  for (int i = 0; i < kChain; ++i) {
     advance<<<blocks_for(n, kBlock), kBlock, 0, stream>>>(d_data, n, 1);
+  }
 }
 
 // While a stream is captured, its work is written down and not run.
@@ -163,7 +166,8 @@ void compare_pipelines(Lesson& lesson, const std::vector<unsigned>& input, Job j
   }
   cudaEvent_t event;
   CHECK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
-  lesson.run_end_to_end("events", advanced, [&] { run_with_events(job, streams, event, 16); });
+  lesson.run_end_to_end("events", advanced,
+                        [&] { run_with_events(job, streams, event, kEventChunks); });
   CHECK(cudaEventDestroy(event));
 }
 
@@ -171,10 +175,10 @@ void compare_launches(Lesson& lesson, const std::vector<unsigned>& input, int st
                       const cudaStream_t* streams) {
   const size_t n = std::min(input.size(), kStreams * kSmall);
   const std::vector<unsigned> start(input.data(), input.data() + n);
-  const std::vector<unsigned> far = advanced_on_cpu(start, steps),
-                              chained = advanced_on_cpu(start, kChain);
+  const std::vector<unsigned> advanced = advanced_on_cpu(start, steps);
+  const std::vector<unsigned> chained = advanced_on_cpu(start, kChain);
   DeviceBuffer<unsigned> d_data(n);
-  Expectation after_small = expect(d_data, far), after_chain = expect(d_data, chained);
+  Expectation after_small = expect(d_data, advanced), after_chain = expect(d_data, chained);
   after_small.reset = after_chain.reset = [&] { d_data.upload(start); };
 
   lesson.section("Small kernels that do not need each other");

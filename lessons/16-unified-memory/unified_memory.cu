@@ -47,7 +47,7 @@ void prefetch(const float* data, size_t n, int device) {
 }
 
 void with_prefetches(float* data, size_t n) {
-  prefetch(data, n, 0);
+  prefetch(data, n, 0);  // to GPU 0
   double_all<<<blocks_for(n, kBlock), kBlock>>>(data, n);
   prefetch(data, n, cudaCpuDeviceId);
   CHECK(cudaDeviceSynchronize());

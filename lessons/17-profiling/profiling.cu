@@ -36,7 +36,8 @@ std::vector<double> multiply_add_on_cpu(const float* in, size_t n, int steps) {
   return out;
 }
 
-// For each element: 8 bytes moved, and 2 * steps operations.
+// For each element: 8 bytes moved, and 2 * steps operations. A thread takes four elements, which
+// keeps enough loads in flight to reach the memory's top speed.
 __global__ void multiply_add(const float* in, float* out, size_t n, int steps) {
   const size_t first = size_t{blockIdx.x} * kBlock * kPerThread + threadIdx.x;
   float x[kPerThread];
@@ -54,7 +55,7 @@ void launch(const float* d_in, float* d_out, size_t n, int steps, cudaStream_t s
   multiply_add<<<blocks_for(n, kBlock * kPerThread), kBlock, 0, stream>>>(d_in, d_out, n, steps);
 }
 
-// Wrong: a launch only joins a queue, so this times the joining.
+// Wrong: a launch only puts the kernel in a queue, and that is all that this times.
 double time_without_waiting(const Launch& work) {
   const CpuTimer timer;
   work();
@@ -203,7 +204,8 @@ int main(int argc, char** argv) {
   compare_timers(lesson, input, d_in, d_out);
   if (lesson.wants("roofline")) climb_the_roofline(lesson, input, d_in, d_out);
   if (lesson.wants("timeline")) draw_timeline(lesson, input, d_out);
-  if (!simulated())
+  if (!simulated()) {
     lesson.remark(formatted("This card's memory peaks at %.0f GB/s.", peak_gb_per_s()));
+  }
   return lesson.finish();
 }

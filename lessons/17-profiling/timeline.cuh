@@ -27,20 +27,20 @@ class Timeline {
     cudaEvent_t event;
     CHECK(cudaEventCreate(&event));
     CHECK(cudaEventRecord(event, stream));
-    size_t lane = 0;
-    while (lane < lanes_.size() && lanes_[lane].stream != stream) ++lane;
-    if (lane == lanes_.size()) lanes_.push_back({stream, {}});
-    lanes_[lane].marks.push_back({event, symbol});
+    size_t track = 0;
+    while (track < tracks_.size() && tracks_[track].stream != stream) ++track;
+    if (track == tracks_.size()) tracks_.push_back({stream, {}});
+    tracks_[track].marks.push_back({event, symbol});
   }
 
   std::string draw() const {
     constexpr int kWidth = 72;
     float total_ms = 0;
-    for (const Lane& lane : lanes_) total_ms = fmaxf(total_ms, ms_until(lane.marks.back()));
+    for (const Track& track : tracks_) total_ms = fmaxf(total_ms, ms_until(track.marks.back()));
     std::string picture;
-    for (size_t i = 0; i < lanes_.size(); ++i) {
+    for (size_t i = 0; i < tracks_.size(); ++i) {
       std::string line;
-      for (const Mark& mark : lanes_[i].marks) {
+      for (const Mark& mark : tracks_[i].marks) {
         line.resize(lroundf(kWidth * ms_until(mark) / total_ms), mark.symbol);
       }
       picture += formatted("stream %zu |%-*s|\n", i, kWidth, line.c_str());
@@ -53,7 +53,7 @@ class Timeline {
     cudaEvent_t event;
     char symbol;
   };
-  struct Lane {
+  struct Track {
     cudaStream_t stream;
     std::vector<Mark> marks;
   };
@@ -66,12 +66,12 @@ class Timeline {
   }
 
   void forget() {
-    for (const Lane& lane : lanes_) {
-      for (const Mark& mark : lane.marks) cudaEventDestroy(mark.event);
+    for (const Track& track : tracks_) {
+      for (const Mark& mark : track.marks) cudaEventDestroy(mark.event);
     }
-    lanes_.clear();
+    tracks_.clear();
   }
 
   cudaEvent_t start_ = nullptr;
-  std::vector<Lane> lanes_;
+  std::vector<Track> tracks_;
 };

@@ -38,9 +38,9 @@ void scale_on_cpu(Rows rows) {
 __global__ void thread_per_row(Rows rows) {
   const int row = blockIdx.x * blockDim.x + threadIdx.x;
   if (row >= rows.count) return;
-  const int first = rows.starts[row], last = rows.starts[row + 1];
+  const int first = rows.starts[row], end = rows.starts[row + 1];
   const float factor = rows.factors[row];
-  for (int i = first; i < last; ++i) rows.out[i] = rows.in[i] * factor;
+  for (int i = first; i < end; ++i) rows.out[i] = rows.in[i] * factor;
 }
 
 // The child: an ordinary kernel.
@@ -63,14 +63,15 @@ __global__ void launch_children(Rows rows, int least) {
   scale_one_row<<<blocks_for(length, kBlock), kBlock, 0, cudaStreamFireAndForget>>>(
       rows.in + first, rows.out + first, length, factor);
   // The host never hears of a child that failed to launch, unless the parent tells it.
-  if (cudaGetLastError() != cudaSuccess) assert(!"a child kernel was not launched");
+  const bool child_was_launched = cudaGetLastError() == cudaSuccess;
+  assert(child_was_launched);
 }
 
 // A binary search of `starts` finds the row that holds element i.
 __global__ void thread_per_element(Rows rows, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= n) return;
-  int row = 0, beyond = rows.count;
+  int row = 0, beyond = rows.count;  // the answer is at least `row`, and less than `beyond`
   while (beyond - row > 1) {
     const int middle = (row + beyond) / 2;
     if (rows.starts[middle] <= i) {

@@ -88,10 +88,10 @@ int main(int argc, char** argv) {
     const std::vector<float> input = Random(lesson.seed()).floats(n);
     const std::vector<float> reference = diffused_on_cpu(input, steps);
     std::vector<float> output(n);
-    lesson
-        .run_once("mpi", expect_on_host(output.data(), reference),
-                  [&] { diffuse_on_all_ranks(input.data(), output.data(), n, steps, rank, ranks); })
-        .add("ranks", ranks);
+    Row& row = lesson.run_once("mpi", expect_on_host(output.data(), reference), [&] {
+      diffuse_on_all_ranks(input.data(), output.data(), n, steps, rank, ranks);
+    });
+    row.add("ranks", ranks);
     exit_code = lesson.finish();
   } else {
     diffuse_on_all_ranks(nullptr, nullptr, n, steps, rank, ranks);

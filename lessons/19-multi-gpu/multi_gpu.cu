@@ -24,13 +24,14 @@ struct Part {
   Part(int device, size_t first, size_t n) : device(device), first(first), n(n), a(n), b(n) {}
 
   int device;
-  size_t first, n;
+  size_t first, n;  // its first cell's place in the rod, and its number of cells
   DeviceBuffer<float> a, b;
-  float *now = a, *next = b;
-  // The halo: copies of the cell before this part and the cell after it.
+  float *now = a, *next = b;  // a step reads one and writes the other, and then they change places
+  // The halo: copies of the cell before this part and the cell after it. Each starts as one 0.
   DeviceBuffer<float> left{std::vector<float>{0}}, right{std::vector<float>{0}};
 };
 
+// A DeviceBuffer cannot be moved, and a deque, unlike a vector, grows without moving anything.
 using Rod = std::deque<Part>;
 
 Rod split(size_t n, int parts, int devices) {
@@ -155,8 +156,7 @@ int main(int argc, char** argv) {
   Lesson lesson("multi-gpu", {"one-device", "through-host", "peer-copy", "peer-access"});
   lesson.size_option(&n);
   lesson.option("--steps", &steps, "Time steps", 1, 100'000);
-  lesson.option("--parts", &parts, "Parts of the rod; 0 is one for each GPU, and at least 2", 0,
-                64);
+  lesson.option("--parts", &parts, "Parts of the rod; 0 is one a GPU, and at least 2", 0, 64);
   lesson.start(argc, argv);
   lesson.require_memory(4.0 * n * sizeof(float));
   CHECK(cudaGetDeviceCount(&devices));

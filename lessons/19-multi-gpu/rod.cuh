@@ -9,7 +9,9 @@ inline std::vector<float> diffused_on_cpu(std::vector<float> now, int steps) {
   std::vector<float> next(n);
   for (int step = 0; step < steps; ++step) {
     for (size_t i = 0; i < n; ++i) {
-      next[i] = ((i > 0 ? now[i - 1] : 0) + 2 * now[i] + (i + 1 < n ? now[i + 1] : 0)) / 4;
+      const float before = i > 0 ? now[i - 1] : 0;
+      const float after = i + 1 < n ? now[i + 1] : 0;
+      next[i] = (before + 2 * now[i] + after) / 4;
     }
     now.swap(next);
   }
@@ -20,8 +22,10 @@ inline std::vector<float> diffused_on_cpu(std::vector<float> now, int steps) {
 __global__ void diffuse(const float* left, const float* now, const float* right, float* next,
                         size_t n) {
   const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (i < n)
-    next[i] = ((i > 0 ? now[i - 1] : *left) + 2 * now[i] + (i + 1 < n ? now[i + 1] : *right)) / 4;
+  if (i >= n) return;
+  const float before = i > 0 ? now[i - 1] : *left;
+  const float after = i + 1 < n ? now[i + 1] : *right;
+  next[i] = (before + 2 * now[i] + after) / 4;
 }
 
 // Part p starts here, and ends where part p + 1 starts. Their lengths differ by at most 1.

@@ -4,8 +4,8 @@
 #include "../../common/lesson.cuh"
 
 constexpr int kImages = 2, kChannels = 3, kFilters = 16;
-constexpr float kOne = 1,
-                kZero = 0;  // each layer computes out = kOne * result + kZero * out
+// Each layer computes out = kOne * result + kZero * out.
+constexpr float kOne = 1, kZero = 0;
 
 #define CHECK_CUDNN(call) check_cudnn((call), #call, __FILE__, __LINE__)
 
@@ -86,13 +86,12 @@ void convolve(cudnnHandle_t cudnn, const Tensor& in, const float* d_filters, con
   CHECK_CUDNN(cudnnCreateFilterDescriptor(&filters));
   CHECK_CUDNN(cudnnSetFilter4dDescriptor(filters, CUDNN_DATA_FLOAT, CUDNN_TENSOR_NCHW, kFilters,
                                          kChannels, 3, 3));
-  // Padding, stride and dilation are all 1. What networks call convolution does not flip the
-  // filter, and so is cross-correlation to cuDNN.
+  // What networks call convolution does not flip the filter, and so is cross-correlation to cuDNN.
   cudnnConvolutionDescriptor_t convolution;
   CHECK_CUDNN(cudnnCreateConvolutionDescriptor(&convolution));
   CHECK_CUDNN(cudnnSetConvolution2dDescriptor(convolution, 1, 1, 1, 1, 1, 1,
                                               CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT));
-  // By default cuDNN may round floats to TF32, which keeps about three digits.
+  // By default cuDNN may round the inputs to about three digits, to use tensor cores (lesson 23).
   CHECK_CUDNN(cudnnSetConvolutionMathType(convolution, CUDNN_FMA_MATH));
   // This algorithm needs no scratch memory: hence the nullptr and the 0.
   CHECK_CUDNN(cudnnConvolutionForward(cudnn, &kOne, in.descriptor, in.values, filters, d_filters,
@@ -139,12 +138,12 @@ std::string cudnn_versions() {
 
 void run_cudnn(Lesson& lesson, int rows, int columns) {
   const Shape in = {kChannels, rows, columns}, full = {kFilters, rows, columns};
-  const Shape half = {kFilters, rows / 2, columns / 2};
+  const Shape halved = {kFilters, rows / 2, columns / 2};
   lesson.require_memory(3.0 * full.size() * sizeof(float), 3.0 * full.size() * sizeof(double));
   Random random(lesson.seed());
   const std::vector<float> h_images = random.floats(in.size());
   const std::vector<float> h_filters = random.floats(kFilters * kChannels * 9);
-  Tensor images(in), convolved(full), activated(full), pooled(half);
+  Tensor images(in), convolved(full), activated(full), pooled(halved);
   images.values.upload(h_images);
   const DeviceBuffer<float> d_filters(h_filters);
   // An output sums 27 products, each at most 1. The later layers add no error of their own.
@@ -161,7 +160,7 @@ void run_cudnn(Lesson& lesson, int rows, int columns) {
   run("cudnn/convolution", convolved, full, [&] { convolve(cudnn, images, d_filters, convolved); });
   reference = relu_on_cpu(reference);
   run("cudnn/activation", activated, full, [&] { activate(cudnn, convolved, activated); });
-  reference = pool_on_cpu(reference, full, half);
-  run("cudnn/pooling", pooled, half, [&] { pool(cudnn, activated, pooled); });
+  reference = pool_on_cpu(reference, full, halved);
+  run("cudnn/pooling", pooled, halved, [&] { pool(cudnn, activated, pooled); });
   CHECK_CUDNN(cudnnDestroy(cudnn));
 }

@@ -38,6 +38,7 @@ size_t sort_with_cub(void* d_scratch, size_t scratch_bytes, const int* d_in, int
 
 using Total = unsigned long long;
 
+// An object that can be called like a function, which is how Thrust takes your own code.
 struct Square {
   __host__ __device__ Total operator()(long long x) const { return x * x; }
 };
@@ -53,8 +54,9 @@ __global__ void sum_squares(const int* values, int n, Total* total) {
   using BlockReduce = cub::BlockReduce<Total, kBlock>;
   __shared__ BlockReduce::TempStorage scratch;
   Total mine = 0;
-  for (int i = blockIdx.x * kBlock + threadIdx.x; i < n; i += gridDim.x * kBlock)
+  for (int i = blockIdx.x * kBlock + threadIdx.x; i < n; i += gridDim.x * kBlock) {
     mine += Square()(values[i]);
+  }
   const Total sum = BlockReduce(scratch).Sum(mine);  // only thread 0 gets the sum
   if (threadIdx.x == 0) atomicAdd(total, sum);
 }
