@@ -31,6 +31,14 @@ foreach(checker IN LISTS EXERCISE_CHECKERS)
   endif()
 endforeach()
 
+file(GLOB claim_files CONFIGURE_DEPENDS claims/*.txt)
+foreach(file IN LISTS claim_files)
+  cmake_path(GET file STEM lesson)
+  add_course_test(${lesson}.claims "${here}/claims.py" "${file}")
+  # Lesson 19 is about two devices, and the others use only the first.
+  set_property(TEST ${lesson}.claims APPEND PROPERTY ENVIRONMENT CUDASIM_DEVICES=2)
+endforeach()
+
 add_test(NAME scripts.learn COMMAND "${here}/learn-test" "${PROJECT_SOURCE_DIR}" $<TARGET_FILE:tutor>)
 set_tests_properties(scripts.learn PROPERTIES LABELS scripts)
 

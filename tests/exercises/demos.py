@@ -5,15 +5,10 @@ usage: demos.py LESSON
 """
 
 import re
-import shutil
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import edits
-
-ROOT = Path(__file__).resolve().parents[2]
+from edited_lesson import ROOT, main_file, run_edited, unprinted
 
 
 def main() -> int:
@@ -21,27 +16,13 @@ def main() -> int:
     guide = (ROOT / "docs/teaching.md").read_text()
     section = guide.split(f"\n### Demo {lesson[:2]}")[1].split("\n#")[0]
     command, diff, output = re.findall(r"```\w+\n(.*?)\n```", section, re.DOTALL)[:3]
-    name = f"lessons/{lesson}/{lesson[3:].replace('-', '_')}.cu"
-    source = (ROOT / name).read_text()
-    if f"//   {command}\n" not in source:
-        sys.exit(f"{name} does not begin with the guide's command: {command}")
+    if f"//   {command}\n" not in main_file(lesson).read_text():
+        sys.exit(f"{main_file(lesson)} does not begin with the guide's command: {command}")
 
-    with tempfile.TemporaryDirectory() as copy:
-        shutil.copytree(ROOT / "lessons" / lesson, Path(copy, "lessons", lesson))
-        Path(copy, "common").symlink_to(ROOT / "common")
-        Path(copy, name).write_text(edits.parse(f"== {lesson}\n{diff}")[0].applied_to(source))
-        run = subprocess.run(
-            [ROOT / "scripts/run", "--sim", Path(copy, name)],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            check=False,
-        )
-    print(run.stdout)
-    parts = [part.strip() for line in output.splitlines() for part in line.split("...")]
-    missing = [part for part in parts if part not in run.stdout]
-    if run.returncode != 1 or missing:
-        sys.exit(f"The exit code is {run.returncode}, and must be 1. Not printed: {missing}")
+    printed = run_edited(lesson, edits.parse(f"== {lesson}\n{diff}")[0])
+    print(printed)
+    if missing := unprinted([*output.splitlines(), "exit code 1"], printed):
+        sys.exit(f"Not printed: {missing}")
     return 0
 
 

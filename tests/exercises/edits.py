@@ -1,9 +1,10 @@
-"""Reads edits that break a program, and what each must cause.
+"""Reads edits to a program, and what each must cause.
 
 == What the mistake is
+$ the program's arguments, if it takes any
 - text to replace, which must occur exactly once
 + what replaces it: any number of lines, or none
-> text that the failure must contain
+> text that the output must contain
 """
 
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from dataclasses import dataclass, field
 @dataclass
 class Mistake:
     title: str
+    arguments: list[str] = field(default_factory=list)
     edits: list[tuple[str, list[str]]] = field(default_factory=list)
     expected: list[str] = field(default_factory=list)
 
@@ -29,6 +31,8 @@ def parse(text: str) -> list[Mistake]:
         mark, _, rest = line.partition(" ")
         if mark == "==":
             mistakes.append(Mistake(rest))
+        elif mark == "$":
+            mistakes[-1].arguments = rest.split()
         elif mark == "-":
             mistakes[-1].edits.append((rest, []))
         elif mark == "+":
@@ -36,5 +40,5 @@ def parse(text: str) -> list[Mistake]:
         elif mark == ">":
             mistakes[-1].expected.append(rest)
         else:
-            raise ValueError(f"a line must begin with ==, -, + or >: {line}")
+            raise ValueError(f"a line must begin with ==, $, -, + or >: {line}")
     return mistakes
