@@ -31,10 +31,14 @@ inline std::string advice_for(cudaError_t error, int capability) {
   switch (error) {
     case cudaErrorNoKernelImageForDevice:
     case cudaErrorInvalidDeviceFunction:
-    case cudaErrorInvalidSymbol:
     case cudaErrorInvalidPtx:
       return formatted("The program holds no code for this GPU. Compile with -arch=sm_%d.",
                        capability);
+    case cudaErrorInvalidSymbol:
+      return formatted(
+          "Pass a __device__ or __constant__ variable itself, without &. If you did, the program "
+          "holds no code for this GPU. Compile with -arch=sm_%d.",
+          capability);
     case cudaErrorUnsupportedPtxVersion:
       return formatted(
           "The toolkit is newer than the driver, which cannot translate its PTX. Compile with "
@@ -46,7 +50,8 @@ inline std::string advice_for(cudaError_t error, int capability) {
     case cudaErrorInvalidValue:
     case cudaErrorInvalidConfiguration:
       return "An argument is out of range. In a launch: a block has 1 to 1024 threads, a grid has "
-             "at least 1 block and at most 65535 along y and z, and shared memory above 48 KB "
+             "at least 1 block, under 2^31 along x and at most 65535 along y and z, and shared "
+             "memory above 48 KB "
              "needs cudaFuncSetAttribute. In a copy: check the pointers, the size and the "
              "direction.";
     case cudaErrorLaunchOutOfResources:
@@ -55,9 +60,18 @@ inline std::string advice_for(cudaError_t error, int capability) {
       return "The GPU's memory is full. Use a smaller size, or look for a missing cudaFree.";
     case cudaErrorIllegalAddress:
     case cudaErrorMisalignedAddress:
-    case cudaErrorLaunchFailure:
       return "A kernel used a bad address: a missing bounds guard, a host pointer or a misaligned "
              "vector load. compute-sanitizer or scripts/run --sim names the line.";
+    case cudaErrorLaunchFailure:
+    case cudaErrorIllegalInstruction:
+      return "A kernel trapped or broke an instruction's rules, as grid.sync() does in an ordinary "
+             "launch. scripts/run --sim names the line.";
+    case cudaErrorCooperativeLaunchTooLarge:
+      return "All blocks must fit on the GPU at once. Size the grid with "
+             "cudaOccupancyMaxActiveBlocksPerMultiprocessor.";
+    case cudaErrorInvalidClusterSize:
+      return "A cluster must divide the grid, and has at most 8 blocks unless the kernel opts in "
+             "to more.";
     case cudaErrorAssert:
       return "An assert in a kernel failed. Its message is above.";
     case cudaErrorLaunchTimeout:

@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include <climits>
 #include <cstring>
 #include <string>
 #include <vector>
@@ -52,10 +53,12 @@ class Lesson {
   }
   void size_option(size_t* size, long long most = 1LL << 33) {
     option("--size", size, "Number of elements", 1, most);
+    size_ = size;
   }
   void block_option(int* block, int multiple_of = 1, int most = 1024) {
     option("--block", block, "Threads per block", multiple_of, most);
     line_.options.back().multiple_of = multiple_of;
+    block_ = block;
   }
 
   // Reads the flags and finds the GPU, or exits saying why not.
@@ -67,6 +70,9 @@ class Lesson {
           formatted("built with nvcc alone, it takes no flags. Edit the constants at the top of "
                     "the file, or use: scripts/run %s --help",
                     line_.lesson));
+    }
+    if (size_ && block_ && (*size_ - 1) / *block_ >= INT_MAX) {
+      refuse("a grid holds under 2^31 blocks; raise --block");
     }
     require_gpu(line_.lesson);
     if (line_.json) begin_json();
@@ -240,6 +246,8 @@ class Lesson {
   }
 
   CommandLine line_;
+  const size_t* size_ = nullptr;
+  const int* block_ = nullptr;
   Report report_;
   Row next_;    // what the next row starts from
   Row unused_;  // returned for a variant that --variant leaves out

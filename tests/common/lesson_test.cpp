@@ -57,6 +57,20 @@ TEST_F(CopyLesson, AVariantCannotPassOnTheAnswerOfTheOneBefore) {
   EXPECT_THAT(output, HasSubstr("3 were never written"));
 }
 
+TEST(LessonFlags, RefusesMoreBlocksThanAGridHolds) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  size_t size = size_t{INT_MAX} * 2;
+  int block = 2;
+  Lesson lesson("test", {"only"});
+  lesson.size_option(&size);
+  lesson.block_option(&block);
+  std::string name = "test";
+  char* argv[] = {name.data(), nullptr};
+  lesson.start(1, argv);
+  ++size;
+  EXPECT_EXIT(lesson.start(1, argv), ExitedWithCode(kExitUsage), "raise --block");
+}
+
 TEST_F(CopyLesson, AVariantThatWorksOnlyOnceFails) {
   start({"--repeat", "2"});
   int launches = 0;

@@ -9,18 +9,26 @@ namespace {
 
 constexpr size_t kLongestKernelName = 80;
 
+// A parameter may be a pointer, or a struct that holds some.
+bool points_into(const Launch& launch, Extent parameter, const Allocation& allocation,
+                 bool exactly) {
+  u64 pointer = 0;
+  for (u32 at = 0; at + sizeof pointer <= parameter.bytes; at += sizeof pointer) {
+    std::memcpy(&pointer, &launch.request.parameters[parameter.offset + at], sizeof pointer);
+    if (exactly ? pointer == allocation.address : allocation.holds(pointer, 0)) return true;
+  }
+  return false;
+}
+
 std::string name_of_argument_into(const Launch& launch, const Allocation& allocation) {
   const Kernel& kernel = launch.kernel;
   for (const bool exactly : {true, false}) {
     for (size_t index = 0; index < kernel.parameters.size(); ++index) {
-      u64 pointer = 0;
-      if (kernel.parameters[index].bytes != sizeof pointer) continue;
-      std::memcpy(&pointer, &launch.request.parameters[kernel.parameters[index].offset],
-                  sizeof pointer);
-      if (exactly ? pointer != allocation.address : !allocation.holds(pointer, 0)) continue;
+      if (!points_into(launch, kernel.parameters[index], allocation, exactly)) continue;
       std::string name =
           parameter_name(kernel.declared_at, kernel.name, index, kernel.parameters.size());
       if (name.empty()) name = text("(argument ", index + 1, ")");
+      if (kernel.parameters[index].bytes != sizeof(u64)) return text("(an array in ", name, ")");
       return exactly ? name : text("(the allocation under ", name, ")");
     }
   }

@@ -23,6 +23,7 @@ void report_bad_address(const Accessor& accessor, Spot spot, u64 address, Touch 
 [[noreturn]] void report_read_only(const Accessor& accessor, const Spot& spot);
 [[noreturn]] void report_bad_free(const Accessor& accessor);
 [[noreturn]] void report_unset_mbarrier(const Accessor& accessor, const Spot& spot);
+void report_missing_argument(const Accessor& accessor, unsigned number);
 void report_racing_write(const Accessor& accessor, const Spot& spot, const Record& rival);
 void report_undefined(Worker& worker, const Origin& origin, u32 used_at, const char* use);
 

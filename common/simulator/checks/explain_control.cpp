@@ -151,8 +151,19 @@ void report_unsupported(Warp& warp, const Instruction& instruction, const std::s
 }
 
 void explain_trap(Warp& warp, const Instruction& instruction) {
-  if (!warp.worker->launch.one_core) throw Retry{.one_core = true};
-  const SourceLine& line = warp.worker->launch.kernel.lines[user_line(warp, instruction)].line;
+  const Launch& launch = warp.worker->launch;
+  if (!launch.one_core) throw Retry{.one_core = true};
+  if (launch.kernel.syncs_grid && !launch.request.cooperative &&
+      (instruction.traits & kFromLibrary) != 0) {
+    if (Finding* finding = add_for_lanes(warp, instruction, warp.active, FindingKind::Barrier)) {
+      finding->what = "the whole grid is synchronised, but this launch is not a cooperative one";
+      finding->fix =
+          "launch it with cudaLaunchCooperativeKernel, and no more blocks than the GPU holds at "
+          "once.";
+    }
+    return;
+  }
+  const SourceLine& line = launch.kernel.lines[user_line(warp, instruction)].line;
   warp.worker->pass.error_output +=
       text(line.file, ":", line.number, ": note: the kernel trapped here\n");
 }

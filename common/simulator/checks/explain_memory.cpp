@@ -32,7 +32,21 @@ std::string element(const Launch& launch, const Spot& spot) {
   return text(array_name(launch, spot), "[", into / size, "]");
 }
 
+// Such an index spills into the bits of the address that name the array and the block.
+bool is_far_outside_shared_memory(const Launch& launch, const Spot& spot) {
+  return spot.space == Space::Shared && (spot.array >= launch.shared_arrays.size() ||
+                                         (spot.block == nullptr && launch.cluster.volume() == 1));
+}
+
+void describe_far_overrun(Finding& finding, Touch touch) {
+  finding.what = text(verb(touch), " a place far outside the block's shared memory");
+  finding.fix =
+      "index a shared array by the thread's place in its block, such as threadIdx.x, and not in "
+      "the grid.";
+}
+
 void describe_overrun(Finding& finding, const Launch& launch, const Spot& spot, Touch touch) {
+  if (is_far_outside_shared_memory(launch, spot)) return describe_far_overrun(finding, touch);
   const s64 size = element_bytes(spot);
   const bool is_dynamic = spot.space == Space::Shared && spot.array == 0;
   finding.what = text(verb(touch), " ", element(launch, spot), ", but this ", space_name(spot),
@@ -122,7 +136,8 @@ void describe_undefined(Finding& finding, const Launch& launch, const Origin& or
                           " memory, which nothing has written");
       finding.fix =
           spot.space == Space::Global
-              ? "fill it first with cudaMemcpy or cudaMemset; cudaMalloc does not clear memory."
+              ? "fill it first with cudaMemcpy or cudaMemset, whose sizes are in bytes; cudaMalloc "
+                "does not clear memory."
               : "write every element that is read, with zero where there is no data; this memory "
                 "does not start cleared.";
       break;
@@ -185,6 +200,11 @@ void need_exact_checks(const Worker& worker) {
 void report_bad_address(const Accessor& accessor, Spot spot, u64 address, Touch touch) {
   const Worker& worker = *accessor.warp.worker;
   const Launch& launch = worker.launch;
+  if (is_far_outside_shared_memory(launch, spot)) {
+    if (Finding* finding = add_finding(accessor, FindingKind::OutOfBounds))
+      describe_far_overrun(*finding, touch);
+    throw Abort{Fault::IllegalAddress};
+  }
   bool is_overrun = spot.space == Space::Local || spot.block != nullptr;
   if (spot.space == Space::Global) {
     spot.allocation = device_memory().nearest(address);
@@ -244,6 +264,16 @@ void report_bad_free(const Accessor& accessor) {
     finding->fix = "free each pointer from malloc once; memory from cudaMalloc is for cudaFree.";
   }
   throw Abort{Fault::IllegalAddress};
+}
+
+void report_missing_argument(const Accessor& accessor, unsigned number) {
+  if (Finding* finding = add_finding(accessor, FindingKind::Uninitialized)) {
+    finding->what =
+        text("printf's format asks for more than it is given, at its value number ", number);
+    finding->fix =
+        "give each conversion one value of its type: %d for an int, %lld for 64 bits, %f for a "
+        "float or a double.";
+  }
 }
 
 void report_unset_mbarrier(const Accessor& accessor, const Spot& spot) {

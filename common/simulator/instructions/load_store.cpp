@@ -290,6 +290,9 @@ Transfer take_transfer(Decoder& decoder, const ptx::Operand& address) {
     transfer.space = take_space(decoder);
   }
   transfer.semantics = take_semantics(decoder);
+  // In early CUDA 12, the blocks of a CUB scan signal to each other by accesses that bypass L1.
+  if (decoder.take("cg") && decoder.function().is_from_cub())
+    transfer.semantics.strength = Strength::Volatile;
   take_cache_hints(decoder);
   decoder.take_one_of({"v2", "v4", "v8"});
   transfer.type = decoder.take_type();

@@ -39,6 +39,13 @@ Address in_block(Address address, u32 rank) {
   return (address & ~Address{~u32{0}}) | moved;
 }
 
+// The sources are an address in shared memory, and the rank of the thread's own block.
+template <class Address>
+u32 rank_of_owner(Address address, u32 own_rank) {
+  const SharedAddress shared{static_cast<u32>(address)};
+  return shared.names_a_block() ? shared.block_rank() : own_rank;
+}
+
 struct LocalArray {
   Extent array;
   s64 offset;
@@ -201,6 +208,19 @@ void decode_mapa(Decoder& decoder) {
   decoder.emit(type.bytes() == 8 ? lanewise<in_block<u64>> : lanewise<in_block<u32>>);
 }
 
+void decode_getctarank(Decoder& decoder) {
+  take_space(decoder);
+  const ptx::Type type = decoder.take_type();
+  decoder.destination(0, ptx::kB32);
+  decoder.source(1, type);
+  ptx::Operand own_rank;
+  own_rank.kind = ptx::Operand::Kind::Name;
+  own_rank.name = "%cluster_ctarank";
+  decoder.source(own_rank, ptx::kB32);
+  decoder.emit(decoder.pending().sources[0].wide ? lanewise<rank_of_owner<u64>>
+                                                 : lanewise<rank_of_owner<u32>>);
+}
+
 // A cache policy is opaque, and only ever handed back as a hint.
 void decode_createpolicy(Decoder& decoder) {
   take_everything(decoder);
@@ -247,6 +267,7 @@ void add_move_opcodes(OpcodeTable& table) {
   table["cvta"] = decode_cvta;
   table["isspacep"] = decode_isspacep;
   table["mapa"] = decode_mapa;
+  table["getctarank"] = decode_getctarank;
   table["createpolicy"] = decode_createpolicy;
   // Launches never overlap here, so there is no earlier grid to wait for.
   for (const char* hint : {"prefetch", "prefetchu", "applypriority", "nanosleep", "pmevent",

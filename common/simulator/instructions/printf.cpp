@@ -1,6 +1,7 @@
 // printf in a kernel.
 #include <cstdio>
 
+#include "checks/explain.h"
 #include "instructions/builtins.h"
 #include "machine/worker.h"
 #include "memory/access.h"
@@ -20,6 +21,15 @@ u64 read_value(const BuiltinCall& call, u64 address, unsigned bytes) {
     require_defined(call.warp, call.instruction, taint_from(marks.data(), bytes), "printf");
   }
   return value;
+}
+
+// An undefined value that was stored has an origin. A mark with none is the buffer's padding.
+bool was_passed(const BuiltinCall& call, u64 address, unsigned bytes) {
+  const Spot spot = find_spot(call.warp, call.lane, Space::Generic, address, bytes);
+  if (spot.data == nullptr || spot.space != Space::Local) return spot.data != nullptr;
+  const WarpExtras& extras = *call.warp.extras;
+  const Taint* const marks = &extras.stack_marks[spot.data - extras.stacks.data()];
+  return std::none_of(marks, marks + bytes, [](Taint mark) { return mark && mark.origin == 0; });
 }
 
 template <class Value>
@@ -55,7 +65,9 @@ class Formatter {
     const u64 address = round_up(next_, bytes);
     next_ = address + bytes;
     ++arguments_taken;
-    return read_value(call_, address, bytes);
+    if (was_passed(call_, address, bytes)) return read_value(call_, address, bytes);
+    report_missing_argument({call_.warp, call_.instruction, call_.lane}, arguments_taken);
+    return 0;
   }
 
   std::string convert(std::string_view head, char conversion) {

@@ -22,6 +22,8 @@ class WrittenBytes {
   // Whether every byte was written when the running launch began.
   bool complete() const { return missing_ == 0; }
 
+  bool none() const { return missing_ == size_; }
+
   // For a launch, which changes bits page by page and settles the count when it ends.
   void set(u64 offset, u64 bytes, bool written);
   std::span<u64> words_of_page(u64 page);

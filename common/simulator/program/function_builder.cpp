@@ -224,6 +224,12 @@ bool FunctionBuilder::is_part_of_a_copy() const {
   return false;
 }
 
+bool FunctionBuilder::is_from_cub() const {
+  const u32 location = source_.statements[statement_].location;
+  return from_library_ && location != ptx::kNoLocation &&
+         module_.files.at(module_.locations[location].file).find("/cub/") != std::string::npos;
+}
+
 Operand FunctionBuilder::address_of(const ptx::Operand& operand, bool wide) {
   Invariants& invariants = kernel().invariants;
   const auto offset = static_cast<u64>(operand.offset);
@@ -273,6 +279,7 @@ Operand FunctionBuilder::value(const ptx::Operand& operand, ptx::Type type) {
       if (operand.name == reserved_shared_memory().name) {
         return kernel().invariants.constant(owner_.shared_address(reserved_shared_memory()), wide);
       }
+      if (operand.name.starts_with("%envreg")) kernel().syncs_grid = true;
       if (const auto special = kernel().invariants.special_register(operand.name, wide)) {
         return *special;
       }

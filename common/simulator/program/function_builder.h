@@ -35,6 +35,9 @@ class FunctionBuilder {
   // expression makes, or the body of a copying loop.
   bool is_part_of_a_copy() const;
 
+  // Whether the statement in hand is from one of CUB's headers.
+  bool is_from_cub() const;
+
   std::optional<Extent> kernel_parameter(const ptx::Operand& operand);
   // Of a local variable, or of a parameter of this function or of a call that it makes.
   Extent place_in_stack(const ptx::Operand& variable);

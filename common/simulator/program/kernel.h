@@ -61,6 +61,7 @@ struct Kernel {
   u32 site_count = 0;
   u16 traits = 0;  // of all its instructions together
   bool takes_parameter_address = false;
+  bool syncs_grid = false;  // it looks for the workspace of a cooperative launch
   unsigned narrowest_store = 4;
   Invariants invariants;
   std::vector<SharedArray> shared_arrays;  // the dynamic array first

@@ -116,8 +116,8 @@ CUDA_API cudaError_t cudaMalloc3D(cudaPitchedPtr* pointer, cudaExtent extent) {
 
 CUDA_API cudaError_t cudaFree(void* pointer) {
   return call([&] {
-    if (pointer == nullptr) return;
     forbid_during_strict_capture();
+    if (pointer == nullptr) return;
     const Allocation* allocation = allocation_at(pointer);
     if (allocation != nullptr && allocation->kind == MemoryKind::Managed) warn_of_managed_launch();
     current_device().wait_to_free();
@@ -154,7 +154,9 @@ CUDA_API cudaError_t cudaFreeHost(void* pointer) {
 CUDA_API cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
   return call([&] {
     const Allocation* nearest = device_memory().nearest(reinterpret_cast<u64>(pointer));
-    require(pointer != nullptr && bytes != 0);
+    constexpr unsigned kKnown = cudaHostRegisterPortable | cudaHostRegisterMapped |
+                                cudaHostRegisterIoMemory | cudaHostRegisterReadOnly;
+    require(pointer != nullptr && bytes != 0 && (flags & ~kKnown) == 0);
     require(nearest == nullptr || nearest->kind == MemoryKind::Registered);
     const Allocation* adopted = device_memory().adopt(pointer, bytes, this_thread().device);
     require(adopted != nullptr, cudaErrorHostMemoryAlreadyRegistered);

@@ -3,7 +3,6 @@
 #include <new>
 
 #include "base/text.h"
-#include "checks/findings.h"
 #include "runtime/device.h"
 #include "runtime/host_line.h"
 #include "runtime/warnings.h"
@@ -25,13 +24,18 @@ void fail_with_warning(cudaError_t error, const std::string& why) {
 }
 
 void fail_unsupported(const std::string& what, const std::string& fix) {
+  fail_with_finding(cudaErrorNotSupported, FindingKind::Unsupported, what, fix);
+}
+
+void fail_with_finding(cudaError_t error, FindingKind kind, const std::string& what,
+                       const std::string& fix) {
   Finding finding;
-  finding.kind = FindingKind::Unsupported;
+  finding.kind = kind;
   finding.where.line = CallStack::here().users_line();
   finding.what = what;
   finding.fix = fix;
   publish(finding);
-  fail(cudaErrorNotSupported);
+  fail(error);
 }
 
 std::mutex& runtime_lock() {

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "base/lanes.h"
+#include "checks/findings.h"
 
 #define CUDA_API extern "C" __attribute__((visibility("default")))
 
@@ -27,6 +28,10 @@ namespace cudasim::runtime {
 
 // Publishes an `unsupported` finding at the caller's line, and fails with cudaErrorNotSupported.
 [[noreturn]] void fail_unsupported(const std::string& what, const std::string& fix);
+
+// Publishes a finding at the caller's line, and fails with this error.
+[[noreturn]] void fail_with_finding(cudaError_t error, FindingKind kind, const std::string& what,
+                                    const std::string& fix);
 
 inline void require(bool condition, cudaError_t otherwise = cudaErrorInvalidValue) {
   if (!condition) fail(otherwise);

@@ -64,9 +64,18 @@ void add_to_capture(Stream& stream, Work work) {
   last_nodes = {add_node(capture->graph, last_nodes, std::move(work))};
 }
 
+void spoil_capture(Stream& stream) {
+  if (is_open(stream.captured))
+    stream.captured.capture->status = cudaStreamCaptureStatusInvalidated;
+}
+
 void join_capture(Stream& stream, const Event& event) {
-  if (!is_open(event.captured)) return;
   auto& [capture, last_nodes] = stream.captured;
+  if (!is_open(event.captured)) {
+    if (capture != nullptr && event.recorded_at) spoil(*capture, cudaErrorStreamCaptureIsolation);
+    if (event.captured.capture != nullptr) spoil_capture(stream);
+    return require_uncaptured(event);
+  }
   if (stream.is_legacy) spoil(*event.captured.capture, cudaErrorStreamCaptureImplicit);
   if (capture == nullptr) capture = event.captured.capture;
   if (capture != event.captured.capture) spoil(*capture, cudaErrorStreamCaptureMerge);
@@ -83,8 +92,17 @@ void forbid_if_capturing(Stream& stream) {
   });
 }
 
+void require_uncaptured(const Event& event) {
+  require(!is_open(event.captured), cudaErrorCapturedEvent);
+  if (event.captured.capture == nullptr) return;
+  fail_with_warning(cudaErrorInvalidValue,
+                    "this event was last recorded during a capture, where it only marks an order. "
+                    "To time a graph, record events before and after cudaGraphLaunch.");
+}
+
 void forbid_if_captured(const Event& event) {
   if (is_open(event.captured)) spoil(*event.captured.capture, cudaErrorCapturedEvent);
+  require_uncaptured(event);
 }
 
 void forbid_during_any_capture() {
@@ -114,7 +132,7 @@ CUDA_API cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptu
   });
 }
 
-// Capture is the only place where the two kinds of default stream behave differently here.
+// Until a capture needs them apart, the per-thread default stream is taken for the legacy one.
 CUDA_API cudaError_t cudaStreamBeginCapture_ptsz(cudaStream_t handle, cudaStreamCaptureMode mode) {
   this_thread().null_stream_is_per_thread = true;
   return cudaStreamBeginCapture(handle, mode);

@@ -1,16 +1,42 @@
 #include "runtime/copy.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
 #include <cstring>
 
 #include "base/text.h"
 #include "memory/device_memory.h"
 #include "runtime/registry.h"
 #include "runtime/stream_order.h"
+#include "runtime/warnings.h"
 
 namespace cudasim::runtime {
 namespace {
 
 bool is_empty(Box box) { return box.width == 0 || box.height == 0 || box.depth == 0; }
+
+__uint128_t span_of(Pitched place, Box box) {
+  return __uint128_t{box.depth - 1} * place.slice_pitch +
+         __uint128_t{box.height - 1} * place.row_pitch + box.width;
+}
+
+// Nothing says how long the host's own array is, but a copy that is far too long leaves the host's
+// memory altogether. That would crash NVIDIA's runtime.
+void check_host_length(const char* role, const void* start, u64 bytes) {
+  const auto page = static_cast<u64>(getpagesize()), first = reinterpret_cast<u64>(start);
+  if (bytes <= page) return;
+  const Allocation* at_end = device_memory().nearest(first + bytes - 1);
+  const bool is_mapped =
+      msync(reinterpret_cast<void*>(first - first % page), bytes + first % page, MS_ASYNC) == 0 ||
+      errno != ENOMEM;
+  if (is_mapped && (at_end == nullptr || at_end->kind == MemoryKind::Registered)) return;
+  fail_with_finding(
+      cudaErrorInvalidValue, FindingKind::OutOfBounds,
+      text("the copy's ", role, ", in the host's memory, is shorter than ", counted(bytes, "byte")),
+      "check that the host's array was allocated with a size in bytes, not elements.");
+}
 
 // One end of a copy, checked and translated to where its bytes really are.
 class CopyEnd {
@@ -24,13 +50,16 @@ class CopyEnd {
       return;
     }
     offset_ = address - allocation_->address;
-    const auto span = __uint128_t{box.depth - 1} * place.slice_pitch +
-                      __uint128_t{box.height - 1} * place.row_pitch + box.width;
+    const __uint128_t span = span_of(place, box);
     if (span > allocation_->size - offset_) {
       reject(role, text("has room for ", counted(allocation_->size - offset_, "byte"), ", not ",
                         static_cast<u64>(span), "."));
     }
   }
+
+  bool is_pageable() const { return allocation_ == nullptr; }
+  bool is_on_device() const { return allocation_ != nullptr && !allocation_->host_visible(); }
+  bool was_never_written() const { return is_on_device() && allocation_->written.none(); }
 
   u64 row(size_t y, size_t z) const { return z * place_.slice_pitch + y * place_.row_pitch; }
 
@@ -43,10 +72,10 @@ class CopyEnd {
     }
     std::memmove(to, from, width);
     // Copying bytes that nothing wrote does not give them a value.
-    if (is_tracked() && source.is_tracked()) {
+    if (is_on_device() && source.is_on_device()) {
       allocation_->written.copy(offset_ + row, source.allocation_->written,
                                 source.offset_ + source_row, width);
-    } else if (is_tracked()) {
+    } else if (is_on_device()) {
       allocation_->written.mark(offset_ + row, width);
     }
   }
@@ -62,7 +91,7 @@ class CopyEnd {
     std::memset(to, static_cast<u8>(value), width);
     for (size_t x = 0; value_bytes > 1 && x < width; x += value_bytes)
       std::memcpy(to + x, &value, value_bytes);
-    if (is_tracked()) allocation_->written.mark(offset_ + row, width);
+    if (is_on_device()) allocation_->written.mark(offset_ + row, width);
   }
 
  private:
@@ -81,8 +110,6 @@ class CopyEnd {
   void add_to_footprint(Touch touch, u64 row, u64 width) const {
     running_footprint()->add(touch, allocation_->address + offset_ + row, width);
   }
-
-  bool is_tracked() const { return allocation_ != nullptr && !allocation_->host_visible(); }
 
   [[noreturn]] static void reject(const char* role, const std::string& why) {
     fail_with_warning(cudaErrorInvalidValue, text("the ", role, " ", why));
@@ -110,7 +137,10 @@ struct CheckedCopy {
       : to("destination", target, box,
            kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice),
         from("source", source, box,
-             kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice) {}
+             kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice) {
+    if (to.is_pageable()) check_host_length("destination", target.start, span_of(target, box));
+    if (from.is_pageable()) check_host_length("source", source.start, span_of(source, box));
+  }
 };
 
 Pitched corner_of(const cudaPitchedPtr& pointer, cudaPos corner, cudaExtent extent) {
@@ -145,6 +175,11 @@ Work copy_work(Pitched target, Pitched source, Box box, cudaMemcpyKind kind) {
   return {cudaGraphNodeTypeMemcpy,
           [=] {
             const auto [to, from] = CheckedCopy(target, source, box, kind);
+            if (from.was_never_written() && !to.is_on_device()) {
+              warn(CallStack::here(),
+                   "this copies out an array that no kernel or copy has written. Check that the "
+                   "kernel ran, and was given this array.");
+            }
             for (size_t z = 0; z < box.depth; ++z) {
               for (size_t y = 0; y < box.height; ++y) {
                 to.copy_row(to.row(y, z), from, from.row(y, z), box.width);

@@ -14,6 +14,9 @@
 namespace cudasim::runtime {
 namespace {
 
+constexpr size_t kLargestStackBytes = size_t{511} * 1024;
+constexpr size_t kLargestL2Fetch = 128;
+
 std::vector<Device>& devices() {
   static auto* const all = [] {
     auto* made = new std::vector<Device>(settings().devices);
@@ -118,7 +121,7 @@ CUDA_API cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted)
 
 CUDA_API cudaError_t cudaSetDeviceFlags(unsigned flags) {
   return query([&] {
-    require((flags & ~cudaDeviceMask) == 0);
+    require((flags & ~cudaDeviceMask) == 0 && std::popcount(flags & cudaDeviceScheduleMask) <= 1);
     current_device().flags = flags | cudaDeviceMapHost;
   });
 }
@@ -158,7 +161,11 @@ CUDA_API cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
 }
 
 CUDA_API cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
-  return call([&] { limit_of(limit) = value; });
+  return call([&] {
+    require(limit != cudaLimitStackSize || value <= kLargestStackBytes);
+    require(limit != cudaLimitMaxL2FetchGranularity || value <= kLargestL2Fetch);
+    limit_of(limit) = value;
+  });
 }
 
 CUDA_API cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
@@ -196,7 +203,8 @@ CUDA_API cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
 CUDA_API cudaError_t cudaDeviceDisablePeerAccess(int peer) {
   return call([&] {
     u32& peers = current_device().peers;
-    require((peers & peer_bit(peer)) != 0, cudaErrorPeerAccessNotEnabled);
+    require(peer != this_thread().device && (peers & peer_bit(peer)) != 0,
+            cudaErrorPeerAccessNotEnabled);
     peers &= ~peer_bit(peer);
   });
 }

@@ -69,6 +69,7 @@ constexpr ErrorText kDescriptions[] = {
      "operation would result in a merge of separate capture sequences"},
     {cudaErrorStreamCaptureUnmatched, "capture was not ended in the same stream as it began"},
     {cudaErrorStreamCaptureUnjoined, "capturing stream has unjoined work"},
+    {cudaErrorStreamCaptureIsolation, "dependency created on uncaptured work in another stream"},
     {cudaErrorStreamCaptureImplicit,
      "operation would make the legacy stream depend on a capturing blocking stream"},
     {cudaErrorCapturedEvent,

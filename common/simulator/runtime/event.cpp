@@ -11,6 +11,7 @@ namespace {
 void wait_for_event(cudaEvent_t handle) {
   const Event& event = *Events::get(handle);
   forbid_if_captured(event);
+  forbid_during_strict_capture();
   if (event.recorded_at) device_numbered(event.device).wait_for(event.horizon);
 }
 
@@ -41,6 +42,7 @@ CUDA_API cudaError_t cudaEventCreateWithFlags(cudaEvent_t* handle, unsigned flag
     constexpr unsigned kKnown =
         cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess;
     require(handle != nullptr && (flags & ~kKnown) == 0);
+    require((flags & cudaEventInterprocess) == 0 || (flags & cudaEventDisableTiming) != 0);
     auto event = std::make_shared<Event>();
     event->device = this_thread().device;
     event->flags = flags;
@@ -63,6 +65,7 @@ CUDA_API cudaError_t cudaEventRecordWithFlags(cudaEvent_t handle, cudaStream_t s
     Stream& stream = stream_of(stream_handle);
     require(event.device == stream.device, cudaErrorInvalidResourceHandle);
     if (stream.captured.capture == nullptr) {
+      require((flags & cudaEventRecordExternal) == 0, cudaErrorIllegalState);
       forbid_if_capturing(stream);
       // Even after a fault, so that waiting for it reports the fault.
       run_in_order(stream, record_work(handle));
@@ -82,12 +85,13 @@ CUDA_API cudaError_t cudaEventRecord(cudaEvent_t handle, cudaStream_t stream) {
 CUDA_API cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned flags) {
   return call([&] {
     Stream& stream = stream_of(handle);
-    join_capture(stream, *Events::get(event));
-    if (stream.captured.capture == nullptr) {
-      run_in_order(stream, wait_work(event));
-    } else if ((flags & cudaEventWaitExternal) != 0) {
-      submit(handle, wait_work(event));
+    require((flags & ~cudaEventWaitExternal) == 0);
+    if (flags == cudaEventWaitExternal) {
+      require(stream.captured.capture != nullptr, cudaErrorIllegalState);
+      return submit(handle, wait_work(event));
     }
+    join_capture(stream, *Events::get(event));
+    if (stream.captured.capture == nullptr) run_in_order(stream, wait_work(event));
   });
 }
 
@@ -103,6 +107,8 @@ CUDA_API cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEven
   return call([&] {
     const Event& first = *Events::get(start);
     const Event& second = *Events::get(stop);
+    require_uncaptured(first);
+    require_uncaptured(second);
     require(first.recorded_at && second.recorded_at && first.device == second.device &&
                 ((first.flags | second.flags) & cudaEventDisableTiming) == 0,
             cudaErrorInvalidResourceHandle);

@@ -137,7 +137,8 @@ CUDA_API cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_by
     const DeviceFunction function = current_function(host_function);
     require(blocks > 0 && threads > 0 &&
             static_cast<unsigned>(blocks) <= resident_blocks(function, threads, 0));
-    const u32 share = kSharedPerSm / blocks / 128 * 128 - kReservedSharedPerBlock;
+    // Like NVIDIA's, this overlooks the shared memory that each block has reserved for it.
+    const u32 share = kSharedPerSm / blocks / 128 * 128;
     output(shared_bytes) =
         std::min(share - function.kernel.static_shared_bytes, function.max_dynamic_shared_bytes());
   });

@@ -28,6 +28,12 @@ Finding explain_host_fault(u64 address, const Allocation& allocation) {
   const std::string place = text("byte ", offset, " of ", counted(allocation.size, "byte"));
   Finding finding;
   finding.kind = FindingKind::InvalidPointer;
+  // The C library keeps the size of what it allocated in the bytes just before it.
+  if (offset == -static_cast<s64>(sizeof(size_t))) {
+    finding.what = "the host reads just before a CUDA allocation, as free and delete do";
+    finding.fix = "release it with cudaFree, or with cudaFreeHost if it is pinned.";
+    return finding;
+  }
   if (!allocation.host_visible()) {
     finding.what = "the host uses a device pointer, at " + place + " of device memory";
     finding.fix = "copy the data to the host with cudaMemcpy, or allocate with cudaMallocManaged.";

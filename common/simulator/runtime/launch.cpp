@@ -8,6 +8,7 @@
 #include "machine/run_kernel.h"
 #include "memory/device_memory.h"
 #include "report/reports.h"
+#include "runtime/capture.h"
 #include "runtime/registry.h"
 #include "runtime/stream_order.h"
 #include "runtime/warnings.h"
@@ -141,6 +142,7 @@ cudaError_t launch(const LaunchShape& shape, void** arguments, cudaStream_t stre
     submit(stream, kernel_work(shape, arguments));
   });
   result_is_dropped = false;
+  if (error != cudaSuccess) query([&] { spoil_capture(stream_of(stream)); });
   return error;
 }
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "memory/device_memory.h"
-#include "runtime/stream.h"
+#include "runtime/capture.h"
 
 namespace cudasim::runtime {
 namespace {
@@ -29,14 +29,15 @@ Advice& advice_for(const void* pointer, size_t bytes) {
   return all_advice()[allocation->address];
 }
 
-int checked_place(int device) {
-  return device == cudaCpuDeviceId ? device : device_numbered(device).number;
+int checked_place(int device, cudaError_t otherwise = cudaErrorInvalidValue) {
+  require(device == cudaCpuDeviceId || is_device(device), otherwise);
+  return device;
 }
 
 cudaError_t prefetch(const void* pointer, size_t bytes, int place, cudaStream_t stream) {
   return call([&] {
-    stream_of(stream);
-    advice_for(pointer, bytes).last_prefetch = checked_place(place);
+    if (stream_of(stream).captured.capture != nullptr) forbid_if_capturing(stream_of(stream));
+    advice_for(pointer, bytes).last_prefetch = checked_place(place, cudaErrorInvalidDevice);
   });
 }
 
@@ -95,8 +96,10 @@ CUDA_API cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemory
 
 #if CUDART_VERSION >= 12020
 CUDA_API cudaError_t cudaMemPrefetchAsync_v2(const void* pointer, size_t bytes,
-                                             cudaMemLocation location, unsigned /*flags*/,
+                                             cudaMemLocation location, unsigned flags,
                                              cudaStream_t stream) {
+  if (flags != 0 || location.type == cudaMemLocationTypeInvalid)
+    return call([] { fail(cudaErrorInvalidValue); });
   return prefetch(pointer, bytes, place_of(location), stream);
 }
 

@@ -92,6 +92,7 @@ CUDA_API cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return call([&] {
     if (pointer == nullptr) return;
     Allocation& allocation = freeable_at(pointer);
+    require(allocation.kind != MemoryKind::Managed, cudaErrorNotSupported);
     if (stream_of(stream).captured.capture != nullptr) {
       submit(stream, free_node_work(pointer));
     } else {

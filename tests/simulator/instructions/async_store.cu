@@ -11,7 +11,7 @@ constexpr int kBlocks = 4, kThreads = 32, kWordsEach = 8;
                : "memory")
 
 // Each thread sends its words to the same thread of a block that depends on its lane.
-__global__ void exchange(const u32* in, u32* out) {
+__global__ void exchange(const u32* in, u32* out, u32* ranks) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   __shared__ __align__(16) u32 slots[kThreads][kWordsEach];
   __shared__ u64 barrier;
@@ -42,6 +42,8 @@ __global__ void exchange(const u32* in, u32* out) {
       "@!p bra again;}" ::"r"(full)
       : "memory");
   for (int i = 0; i < kWordsEach; ++i) out[first + i] = slots[threadIdx.x][i];
+  asm("getctarank.shared::cluster.u32 %0, %1;" : "=r"(ranks[first / 4]) : "r"(slot));
+  asm("getctarank.u64 %0, %1;" : "=r"(ranks[first / 4 + 1]) : "l"(&barrier));
   asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
 #endif
 }
@@ -49,11 +51,12 @@ __global__ void exchange(const u32* in, u32* out) {
 int main(int argc, char** argv) {
   const Record record(argc, argv);
   constexpr int kWords = kBlocks * kThreads * kWordsEach;
-  const DeviceArray<u32> in(random_words(kWords, 1)), out(kWords);
+  const DeviceArray<u32> in(random_words(kWords, 1)), out(kWords), ranks(kWords / 4);
   cudaLaunchAttribute cluster{cudaLaunchAttributeClusterDimension};
   cluster.val.clusterDim = {kBlocks, 1, 1};
   const cudaLaunchConfig_t config{kBlocks, kThreads, 0, nullptr, &cluster, 1};
-  check(cudaLaunchKernelEx(&config, exchange, in.data(), out.data()));
+  check(cudaLaunchKernelEx(&config, exchange, in.data(), out.data(), ranks.data()));
   finish_kernel();
   record.add("st.async", out.read());
+  record.add("getctarank", ranks.read());
 }

@@ -1,7 +1,6 @@
 // cp.async.bulk.tensor, and which tensor maps the driver accepts.
-#include <cudaTypedefs.h>
-
 #include "matrix_data.cuh"
+#include "tensor_map_encoder.cuh"
 
 constexpr int kTensorWords = 8192, kTileWords = 1024;
 
@@ -95,13 +94,10 @@ __global__ void run_copy(const __grid_constant__ CUtensorMap map, Copy copy, Act
 }
 
 CUresult encode(CUtensorMap* map, const Copy& copy, void* tensor) {
-  void* function = nullptr;
-  check(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000,
-                                         cudaEnableDefault));
-  return reinterpret_cast<PFN_cuTensorMapEncodeTiled_v12000>(function)(
-      map, copy.type, copy.rank, tensor, copy.sizes, copy.strides, copy.box, copy.steps,
-      CUtensorMapInterleave(copy.interleave), CUtensorMapSwizzle(copy.swizzle),
-      CU_TENSOR_MAP_L2_PROMOTION_NONE, CUtensorMapFloatOOBfill(copy.fill));
+  return tensor_map_encoder()(map, copy.type, copy.rank, tensor, copy.sizes, copy.strides, copy.box,
+                              copy.steps, CUtensorMapInterleave(copy.interleave),
+                              CUtensorMapSwizzle(copy.swizzle), CU_TENSOR_MAP_L2_PROMOTION_NONE,
+                              CUtensorMapFloatOOBfill(copy.fill));
 }
 
 void run(const Record& record, const Copy& copy, Action action) {

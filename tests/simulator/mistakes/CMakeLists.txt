@@ -29,20 +29,24 @@ foreach(group bounds pointers unwritten races waiting streams calls)
   add_mistakes(${group} "${CMAKE_CURRENT_SOURCE_DIR}/${group}.cu")
 endforeach()
 
-# The finding has these notes, in this order.
-function(expect_notes group name)
+# The report has these words, in this order.
+function(expect_words group name)
   list(JOIN ARGN ".*" pattern)
-  add_test(NAME mistake.sim.${name}-notes
+  add_test(NAME mistake.sim.${name}-words
            COMMAND "${EXPECT_RUN}" 1 "${pattern}" $<TARGET_FILE:sim-mistakes-${group}> ${name})
-  set_tests_properties(mistake.sim.${name}-notes PROPERTIES LABELS sim TIMEOUT 60)
+  set_tests_properties(mistake.sim.${name}-words PROPERTIES LABELS sim TIMEOUT 60)
 endfunction()
 
-expect_notes(calls inside_a_helper "wrappers.cuh:10: note: inside that call"
+expect_words(calls inside_a_helper "wrappers.cuh:10: note: inside that call"
              "wrappers.cuh:6: note: inside that call" "calls.cu:10: note: called from here")
-expect_notes(calls called_twice "calls.cu:30: note: called from here" "calls.cu:21: note: block"
+expect_words(calls called_twice "calls.cu:30: note: called from here" "calls.cu:21: note: block"
              "calls.cu:32: note: called from here")
-expect_notes(streams no_event "launch of add_to_all reads byte 0 of 256 bytes of device memory"
+expect_words(streams no_event "launch of add_to_all reads byte 0 of 256 bytes of device memory"
              "streams.cu:28: note: the other stream's copy is issued here")
+expect_words(bounds far_past_shared "far outside the block's shared memory")
+expect_words(pointers array_in_a_struct "write to .an array in span..8.,")
+expect_words(pointers host_free "release it with cudaFree")
+expect_words(unwritten too_wide_a_format "printf's format .* number 1")
 
 set(awkward_path "${CMAKE_CURRENT_BINARY_DIR}/练习 é/debug_only.cu")
 configure_file(debug_only.cu "${awkward_path}" COPYONLY)

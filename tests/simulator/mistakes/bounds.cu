@@ -171,11 +171,25 @@ bool carved_doubles() {
   return holds(out, 3);
 }
 
+__global__ void stage(int* out, int index) {
+  __shared__ int tile[32];
+  tile[index] = 1;  // FINDING far_past_shared: out-of-bounds
+  __syncthreads();
+  *out = tile[threadIdx.x];
+}
+
+template <bool kFixed>
+bool far_past_shared() {
+  int* out = fresh<int>(1);
+  stage<<<1, 1>>>(out, kFixed ? 0 : 1 << 28);
+  return holds(out, 1);
+}
+
 int main(int argc, char** argv) {
-  return run_mistake(
-      {MISTAKE(left_of_first), MISTAKE(count_for_bytes), MISTAKE(wrong_stride),
-       MISTAKE(no_room_for_halo), MISTAKE(read_past_tile), MISTAKE(shared_count_for_bytes),
-       MISTAKE(past_constant_table), MISTAKE(signed_bin), MISTAKE(past_heap_block),
-       MISTAKE(host_past_managed), MISTAKE(odd_header), MISTAKE(carved_doubles)},
-      argc, argv);
+  return run_mistake({MISTAKE(far_past_shared), MISTAKE(left_of_first), MISTAKE(count_for_bytes),
+                      MISTAKE(wrong_stride), MISTAKE(no_room_for_halo), MISTAKE(read_past_tile),
+                      MISTAKE(shared_count_for_bytes), MISTAKE(past_constant_table),
+                      MISTAKE(signed_bin), MISTAKE(past_heap_block), MISTAKE(host_past_managed),
+                      MISTAKE(odd_header), MISTAKE(carved_doubles)},
+                     argc, argv);
 }

@@ -1,4 +1,6 @@
 // Pointers to the wrong memory, or to none.
+#include <sys/mman.h>
+
 #include "mistake.cuh"
 
 __global__ void store_seven(int* out) {
@@ -97,9 +99,44 @@ bool host_reads_freed() {
   return *value == 5;  // FINDING host_reads_freed: invalid-pointer
 }
 
+template <bool kFixed>
+bool host_free() {
+  int* volatile pointer = fresh<int>(8);
+  if (!kFixed) free(pointer);  // FINDING host_free: invalid-pointer
+  return cudaFree(pointer) == cudaSuccess;
+}
+
+// The array is followed by a hole, as it may be after a malloc that counts elements and not bytes.
+template <bool kFixed>
+bool short_host_array() {
+  constexpr size_t kBytes = 1 << 20;
+  const char* device = zeros<char>(kBytes);
+  void* host = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (!kFixed) munmap(static_cast<char*>(host) + kBytes / 4, kBytes / 4 * 3);
+  const cudaMemcpyKind out = cudaMemcpyDeviceToHost;
+  return cudaMemcpy(host, device, kBytes, out) == 0;  // FINDING short_host_array: out-of-bounds
+}
+
+struct Span {
+  int size;
+  int* data;
+};
+
+__global__ void clear(Span span) {
+  span.data[threadIdx.x] = 0;  // FINDING array_in_a_struct: out-of-bounds
+}
+
+template <bool kFixed>
+bool array_in_a_struct() {
+  const Span span{8, fresh<int>(8)};
+  clear<<<1, kFixed ? 8 : 9>>>(span);
+  return holds(span.data + 7, 0);
+}
+
 int main(int argc, char** argv) {
   return run_mistake(
-      {MISTAKE(allocated_by_value), MISTAKE(never_allocated), MISTAKE(symbol_as_argument),
+      {MISTAKE(host_free), MISTAKE(short_host_array), MISTAKE(array_in_a_struct),
+       MISTAKE(allocated_by_value), MISTAKE(never_allocated), MISTAKE(symbol_as_argument),
        MISTAKE(shallow_copy), MISTAKE(freed_by_a_copy), MISTAKE(host_reads_device),
        MISTAKE(host_clears_device), MISTAKE(host_reads_freed)},
       argc, argv);

@@ -115,9 +115,34 @@ bool printed() {
   return cudaDeviceSynchronize() == cudaSuccess;
 }
 
+template <bool kFixed>
+__global__ void print_pair(int first, double second) {
+  const char* format = kFixed ? "%d %f\n" : "%lld %f\n";
+  printf(format, first, second);  // FINDING too_wide_a_format: uninitialized
+}
+
+template <bool kFixed>
+bool too_wide_a_format() {
+  print_pair<kFixed><<<1, 1>>>(1, 2);
+  return cudaDeviceSynchronize() == cudaSuccess;
+}
+
+template <bool kFixed>
+__global__ void print_one(int value) {
+  const char* format = kFixed ? "%d\n" : "%d %d %d\n";
+  printf(format, value);  // FINDING too_few_values: uninitialized
+}
+
+template <bool kFixed>
+bool too_few_values() {
+  print_one<kFixed><<<1, 1>>>(1);
+  return cudaDeviceSynchronize() == cudaSuccess;
+}
+
 int main(int argc, char** argv) {
-  return run_mistake({MISTAKE(short_copy), MISTAKE(copied_unwritten), MISTAKE(adds_to_garbage),
-                      MISTAKE(ragged_tile), MISTAKE(bins_not_cleared), MISTAKE(set_by_one_block),
+  return run_mistake({MISTAKE(too_wide_a_format), MISTAKE(too_few_values), MISTAKE(short_copy),
+                      MISTAKE(copied_unwritten), MISTAKE(adds_to_garbage), MISTAKE(ragged_tile),
+                      MISTAKE(bins_not_cleared), MISTAKE(set_by_one_block),
                       MISTAKE(unwritten_index), MISTAKE(printed)},
                      argc, argv);
 }

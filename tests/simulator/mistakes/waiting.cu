@@ -1,4 +1,6 @@
 // Barriers that threads disagree on, shuffles from absent lanes, and waits that never end.
+#include <cooperative_groups.h>
+
 #include "mistake.cuh"
 
 template <bool kFixed>
@@ -115,9 +117,23 @@ bool steps_over_zero() {
   return holds(out, 1);
 }
 
+__global__ void sync_grid(int* out) {
+  cooperative_groups::this_grid().sync();  // FINDING not_cooperative: barrier
+  *out = 1;
+}
+
+template <bool kFixed>
+bool not_cooperative() {
+  int* out = fresh<int>(1);
+  void* arguments[] = {&out};
+  if (kFixed) cudaLaunchCooperativeKernel((void*)sync_grid, 2, 32, arguments);
+  if (!kFixed) sync_grid<<<2, 32>>>(out);
+  return holds(out, 1);
+}
+
 int main(int argc, char** argv) {
-  return run_mistake(
-      {MISTAKE(uneven_loop), MISTAKE(barrier_for_some_warps), MISTAKE(partial_warp),
-       MISTAKE(unmasked), MISTAKE(lock_kept), MISTAKE(counts_threads), MISTAKE(steps_over_zero)},
-      argc, argv);
+  return run_mistake({MISTAKE(not_cooperative), MISTAKE(uneven_loop),
+                      MISTAKE(barrier_for_some_warps), MISTAKE(partial_warp), MISTAKE(unmasked),
+                      MISTAKE(lock_kept), MISTAKE(counts_threads), MISTAKE(steps_over_zero)},
+                     argc, argv);
 }

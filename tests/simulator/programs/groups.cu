@@ -65,7 +65,7 @@ int main() {
   print_hash("partitions", out, 128);
 
   void* arguments[] = {&in, &out, &n, &steps};
-  OK(cudaLaunchCooperativeKernel(diffuse, 3, 96, arguments));
+  OK(cudaLaunchCooperativeKernel((void*)diffuse, 3, 96, arguments));
   print_hash("diffusion", in, n);
 
   cudaLaunchAttribute cluster = {};

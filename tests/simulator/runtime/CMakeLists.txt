@@ -25,6 +25,7 @@ add_scene(no_wait 0 "^simulator: warning: a kernel's printf[^:]*$")
 add_scene(managed_without_wait 0 "^[^:]*scenes.cu:39: warning: nothing waits for this launch[^:]*$")
 add_scene(pinned_without_wait 0 "^[^:]*scenes.cu:[0-9]+: warning: nothing waits for this copy[^:]*$")
 add_scene(pinned_with_wait 0 "^$")
+add_scene(copies_out_nothing 0 "^[^:]*scenes.cu:[0-9]+: warning: this copies out an array that no[^:]*$")
 add_scene(ordinary_crash 42 "^$")
 add_scene(finding_then_success 1 "invalid-pointer.*launch: cudaSuccess, wait: cudaErrorIllegalAddress")
 add_scene(full_memory 0 "^3145728 taken, then cudaErrorMemoryAllocation, then cudaSuccess$"

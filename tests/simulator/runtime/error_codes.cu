@@ -15,7 +15,7 @@ __global__ void with_tile(int* out) {
   __syncthreads();
   *out = tile[blockDim.x - 1];
 }
-void not_a_kernel() {}
+void on_the_host() {}
 
 #define SHOW_LAUNCH(...) SHOW((__VA_ARGS__, cudaGetLastError()))
 
@@ -81,10 +81,13 @@ void allocations() {
   char* host = static_cast<char*>(aligned_alloc(4096, 8192));
   SHOW(cudaHostGetDevicePointer(&pointer, host, 0));
   SHOW(cudaHostUnregister(host));
+  SHOW(cudaHostRegister(host, 8192, 0x1000));
   SHOW(cudaHostRegister(host, 8192, cudaHostRegisterDefault));
   SHOW(cudaHostRegister(host, 4096, cudaHostRegisterDefault));
   SHOW(cudaHostUnregister(host));
   free(host);
+  cudaMallocManaged(&pointer, 4);
+  SHOW(cudaFreeAsync(pointer, nullptr));
 }
 
 void launches() {
@@ -101,9 +104,11 @@ void launches() {
   SHOW_LAUNCH(with_tile<<<1, 1, 223 * 1024>>>(out));
   SHOW(cudaFuncSetAttribute(with_tile, cudaFuncAttributeMaxDynamicSharedMemorySize, 100));
   SHOW_LAUNCH(with_tile<<<1, 1, 101>>>(out));
+  // Before CUDA 12.6, these calls take no function pointer.
+  const void *not_a_kernel = (void*)on_the_host, *kernel = (void*)idle;
   SHOW(cudaLaunchKernel(not_a_kernel, 1, 1, nullptr));
   SHOW(cudaLaunchKernel(static_cast<const void*>(nullptr), 1, 1, nullptr, 0, nullptr));
-  SHOW(cudaLaunchCooperativeKernel(idle, 100000, 1024, nullptr));
+  SHOW(cudaLaunchCooperativeKernel(kernel, 100000, 1024, nullptr));
   for (const int threads : {1, 64, 65, 96, 1024, 1025}) {
     for (const int shared : {0, 20000, 48 * 1024, 48 * 1024 + 1}) {
       int plain = -1, limited = -1;
@@ -122,8 +127,13 @@ void devices_and_events() {
   SHOW(cudaDeviceGetAttribute(&value, static_cast<cudaDeviceAttr>(0), 0));
   SHOW(cudaDeviceEnablePeerAccess(0, 0));
   SHOW(cudaDeviceCanAccessPeer(&value, 0, 0));
+  SHOW(cudaDeviceDisablePeerAccess(0));
+  SHOW(cudaSetDeviceFlags(cudaDeviceScheduleSpin | cudaDeviceScheduleYield));
+  SHOW(cudaDeviceSetLimit(cudaLimitStackSize, 1 << 20));
+  SHOW(cudaDeviceSetLimit(cudaLimitMaxL2FetchGranularity, 256));
   SHOW(cudaStreamDestroy(nullptr));
   cudaEvent_t timed, untimed, unrecorded;
+  SHOW(cudaEventCreateWithFlags(&timed, cudaEventInterprocess));
   cudaEventCreate(&timed);
   cudaEventCreate(&unrecorded);
   cudaEventCreateWithFlags(&untimed, cudaEventDisableTiming);
@@ -135,6 +145,9 @@ void devices_and_events() {
   SHOW(cudaEventElapsedTime(&ms, timed, unrecorded));
   SHOW(cudaEventElapsedTime(&ms, timed, timed));
   SHOW(cudaEventQuery(unrecorded));
+  SHOW(cudaEventRecordWithFlags(timed, nullptr, cudaEventRecordExternal));
+  SHOW(cudaStreamWaitEvent(nullptr, timed, cudaEventWaitExternal));
+  SHOW(cudaStreamWaitEvent(nullptr, timed, 2));
   SHOW(cudaEventRecord(nullptr));
   SHOW(cudaPeekAtLastError());  // a call that succeeds leaves the last error as it was
 }
@@ -174,6 +187,27 @@ void captures() {
     cudaStreamWaitEvent(side, fork);
     SHOW_LAUNCH(idle<<<1, 1, 0, side>>>());
   });
+  during_capture([&] { SHOW(cudaFree(nullptr)); });
+  during_capture([&] { SHOW_LAUNCH(bounded<<<1, 65, 0, stream>>>()); });
+
+  float ms = 0;
+  during_capture([&] {
+    cudaEventRecord(fork, stream);
+    SHOW(cudaEventElapsedTime(&ms, fork, fork));
+  });
+  during_capture([&] { SHOW(cudaEventRecord(fork, stream)); });
+  SHOW(cudaEventSynchronize(fork));
+  SHOW(cudaEventElapsedTime(&ms, fork, fork));
+  SHOW(cudaStreamWaitEvent(side, fork));
+  during_capture([&] { SHOW(cudaStreamWaitEvent(stream, fork)); });
+  for (cudaStream_t recorder : {side, stream}) {
+    cudaEventRecord(fork, recorder);
+    cudaDeviceSynchronize();
+    during_capture([&] { SHOW(cudaStreamWaitEvent(stream, fork)); });
+  }
+  during_capture([&] { SHOW(cudaStreamWaitEvent(stream, fork, cudaEventWaitExternal)); });
+  during_capture([&] { SHOW(cudaEventQuery(fork)); });
+  during_capture([&] { SHOW(cudaEventSynchronize(fork)); });
 }
 
 int main() {

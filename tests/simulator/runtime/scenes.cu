@@ -53,6 +53,11 @@ void copy_to_pinned(bool waits) {
 void pinned_without_wait() { copy_to_pinned(false); }
 void pinned_with_wait() { copy_to_pinned(true); }
 
+void copies_out_nothing() {
+  int value = 0;
+  OK(cudaMemcpy(&value, fresh<int>(1), sizeof value, cudaMemcpyDeviceToHost));
+}
+
 void ordinary_crash() {
   signal(SIGSEGV, [](int) { _Exit(42); });
   fresh<int>(1);
@@ -135,6 +140,7 @@ int main(int argc, char** argv) {
   SCENE(managed_without_wait);
   SCENE(pinned_without_wait);
   SCENE(pinned_with_wait);
+  SCENE(copies_out_nothing);
   SCENE(ordinary_crash);
   SCENE(finding_then_success);
   SCENE(full_memory);

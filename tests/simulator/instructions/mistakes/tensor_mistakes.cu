@@ -1,10 +1,9 @@
 // Small tensor core kernels that are right unless the argument names a mistake to make.
-#include <cudaTypedefs.h>
 #include <mma.h>
 
 #include <algorithm>
 
-#include "../record.cuh"
+#include "../tensor_map_encoder.cuh"
 
 enum Mistake {
   kNone,
@@ -154,16 +153,12 @@ __global__ void bulk_store(float* out, Mistake mistake) {
 }
 
 CUtensorMap map_of(void* matrix) {
-  void* encode = nullptr;
-  check(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &encode, 12000,
-                                         cudaEnableDefault));
   const cuuint64_t sizes[] = {64, 64}, strides[] = {128};
   const u32 box[] = {64, 64}, steps[] = {1, 1};
   CUtensorMap map{};
-  reinterpret_cast<PFN_cuTensorMapEncodeTiled_v12000>(encode)(
-      &map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 2, matrix, sizes, strides, box, steps,
-      CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_NONE,
-      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  tensor_map_encoder()(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 2, matrix, sizes, strides, box, steps,
+                       CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+                       CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   return map;
 }
 
