@@ -38,20 +38,11 @@ class Object {
 };
 
 std::string counters_json(const SimulatorTotals& counters) {
-  using std::to_string;
-  return Object()
-      .add("launches", to_string(counters.launches))
-      .add("warp_instructions", to_string(counters.warp_instructions))
-      .add("lane_instructions", to_string(counters.lane_instructions))
-      .add("global_load_requests", to_string(counters.global_load_requests))
-      .add("global_load_sectors", to_string(counters.global_load_sectors))
-      .add("global_store_requests", to_string(counters.global_store_requests))
-      .add("global_store_sectors", to_string(counters.global_store_sectors))
-      .add("global_atomics", to_string(counters.global_atomics))
-      .add("shared_requests", to_string(counters.shared_requests))
-      .add("shared_wavefronts", to_string(counters.shared_wavefronts))
-      .add("bank_conflicts", to_string(counters.bank_conflicts))
-      .json();
+  Object object;
+  object.add("launches", std::to_string(counters.launches));
+  for (const auto& [name, count] : kTrafficCounters)
+    object.add(name, std::to_string(counters.*count));
+  return object.json();
 }
 
 std::string row_json(const Report& report, const Row& row) {

@@ -11,21 +11,6 @@ using Launch = std::function<void()>;
 
 enum class Clock { kNone, kGpuEvents, kHost };
 
-inline SimulatorTotals operator-(const SimulatorTotals& a, const SimulatorTotals& b) {
-  return {a.launches - b.launches,
-          a.findings - b.findings,
-          a.warp_instructions - b.warp_instructions,
-          a.lane_instructions - b.lane_instructions,
-          a.global_load_requests - b.global_load_requests,
-          a.global_load_sectors - b.global_load_sectors,
-          a.global_store_requests - b.global_store_requests,
-          a.global_store_sectors - b.global_store_sectors,
-          a.global_atomics - b.global_atomics,
-          a.shared_requests - b.shared_requests,
-          a.shared_wavefronts - b.shared_wavefronts,
-          a.bank_conflicts - b.bank_conflicts};
-}
-
 // Waits for the launches so far and records in the row whether they got the right answer.
 inline void judge(const Expectation& expected, const SimulatorTotals& before, Row& row) {
   cudaError_t error = cudaGetLastError();

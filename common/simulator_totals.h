@@ -17,5 +17,32 @@ struct SimulatorTotals {
   unsigned long long bank_conflicts;  // wavefronts beyond the fewest that the requests could take
 };
 
+struct TrafficCounter {
+  const char* name;  // in JSON
+  unsigned long long SimulatorTotals::*count;
+};
+
+// All but `launches` and `findings`.
+inline constexpr TrafficCounter kTrafficCounters[] = {
+    {"warp_instructions", &SimulatorTotals::warp_instructions},
+    {"lane_instructions", &SimulatorTotals::lane_instructions},
+    {"global_load_requests", &SimulatorTotals::global_load_requests},
+    {"global_load_sectors", &SimulatorTotals::global_load_sectors},
+    {"global_store_requests", &SimulatorTotals::global_store_requests},
+    {"global_store_sectors", &SimulatorTotals::global_store_sectors},
+    {"global_atomics", &SimulatorTotals::global_atomics},
+    {"shared_requests", &SimulatorTotals::shared_requests},
+    {"shared_wavefronts", &SimulatorTotals::shared_wavefronts},
+    {"bank_conflicts", &SimulatorTotals::bank_conflicts},
+};
+
+inline SimulatorTotals operator-(SimulatorTotals now, const SimulatorTotals& before) {
+  now.launches -= before.launches;
+  now.findings -= before.findings;
+  for (const TrafficCounter& counter : kTrafficCounters)
+    now.*counter.count -= before.*counter.count;
+  return now;
+}
+
 // Only the simulator defines this. Being weak, it is a null pointer under NVIDIA's runtime.
 extern "C" __attribute__((weak)) void cuda_simulator_totals(SimulatorTotals* totals);

@@ -1,6 +1,7 @@
 // Builds messages from pieces.
 #pragma once
 
+#include <locale>
 #include <sstream>
 #include <string>
 
@@ -11,6 +12,7 @@ namespace cudasim {
 template <class... Pieces>
 std::string text(const Pieces&... pieces) {
   std::ostringstream out;
+  out.imbue(std::locale::classic());  // the program may have set one that groups digits
   (out << ... << pieces);
   return out.str();
 }

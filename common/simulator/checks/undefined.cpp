@@ -42,8 +42,10 @@ Taint new_origin(const Accessor& reader, Origin origin) {
   origin.by_atomic = reader.strength >= Strength::Atomic;
   origin.block = reader.warp.block->number;
   origin.thread = reader.warp.thread(reader.lane);
-  // A full table lets the latest origin with this line and cause stand for the rest.
-  u32& latest = worker.latest_origins[{origin.line, origin.cause}];
+  // A full table lets the latest origin that is judged the same way stand for the rest.
+  const u32 finishes_at = origin.cause == Origin::Cause::PendingSum ? origin.rival.time : 0;
+  u32& latest =
+      worker.latest_origins[{origin.line, origin.cause, finishes_at, origin.may_be_padding}];
   if (latest == 0 || worker.origins.size() < kMostOrigins) {
     worker.origins.push_back(origin);
     latest = static_cast<u32>(worker.origins.size());

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <functional>
+#include <tuple>
 
 #include "checks/undefined.h"
 #include "machine/block.h"
@@ -69,7 +70,7 @@ struct Worker {
   std::vector<std::byte> bytes_in_transit;
   std::vector<Taint> marks_in_transit;
   std::vector<Origin> origins;
-  std::map<std::pair<u32, Origin::Cause>, u32> latest_origins;
+  std::map<std::tuple<u32, Origin::Cause, u32, bool>, u32> latest_origins;  // see new_origin
 
  private:
   bool admit();

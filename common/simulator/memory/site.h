@@ -27,8 +27,8 @@ struct Site {
 
   // The last request's shape and array, which the next is very likely to share.
   Shape shape;
-  std::array<Cost, kSectorBytes>
-      costs{};  // by the lowest address's place in its sector; 0 if unknown
+  // By the lowest address's place in its sector; 0 if unknown.
+  std::array<Cost, kSectorBytes> costs{};
   u64 array_address = 0;
   u64 array_offset = 0;  // in shared memory
   u64 places = 0;        // the lowest address may be less than this far into the array

@@ -44,9 +44,8 @@ std::pair<Bank, u32> address_of(const Instruction& load) {
 
 std::vector<Batch> gather_loads(std::vector<Instruction>& block) {
   std::vector<Batch> batches;
-  std::map<std::pair<Bank, u32>, size_t>
-      led_by;                          // for an address register, the batch that is open to it
-  std::map<u32, size_t> last_mention;  // for any register, the last batch that names it
+  std::map<std::pair<Bank, u32>, size_t> led_by;  // for an address register, its open batch
+  std::map<u32, size_t> last_mention;             // for any register, the last batch that names it
   for (Instruction& instruction : block) {
     const bool is_load = instruction.access.can_batch && !instruction.guarded;
     // Anything else may write memory or change which lanes are running.
@@ -87,8 +86,10 @@ void batch_loads(std::vector<Instruction>& block) {
 
 void mark_repeats(std::vector<Instruction>& block) {
   for (size_t at = 1; at < block.size(); ++at) {
+    // An attachment may say what the handler is to do, such as which way to round.
+    const auto is_plain = [](const Instruction& one) { return !one.guarded && !one.attachment; };
     block[at - 1].repeats =
-        block[at].run == block[at - 1].run && !block[at].guarded && !block[at - 1].guarded;
+        block[at].run == block[at - 1].run && is_plain(block[at]) && is_plain(block[at - 1]);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "memory/traffic.h"
 #include "report/access_diagram.h"
 #include "report/escape.h"
 
@@ -90,8 +91,8 @@ std::string count_cells(const Counts& counts, bool wastes_sectors) {
 
 // Whether at least half of what a global request moves is not wanted, beyond one ragged sector.
 bool is_wasteful(const AccessSample& access) {
-  const u64 wanted = u64{access.bytes} * __builtin_popcount(access.lanes);
-  return !access.shared && access.cost > 2 && u64{access.cost} * 32 >= 2 * wanted;
+  const u64 wanted = u64{access.bytes} * std::popcount(access.lanes);
+  return !access.shared && access.cost > 2 && u64{access.cost} * kSectorBytes >= 2 * wanted;
 }
 
 struct LineDetail {
@@ -127,8 +128,8 @@ std::string note_row(const std::string& markup) {
 struct Allowance {
   size_t rows = kMostRowsPerGroup;
   size_t diagrams = 0;
-  bool all_open =
-      false;  // otherwise only costly accesses start unfolded, so the source stays legible
+  // Otherwise only costly accesses start unfolded, so the source stays legible.
+  bool all_open = false;
 };
 
 std::string source_row(u32 number, const std::string& source, const LineDetail& detail,

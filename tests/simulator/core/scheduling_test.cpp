@@ -133,6 +133,54 @@ TEST(Cores, GiveTheResultsAndCountsOfOneCore) {
   }
 }
 
+TEST(Batches, KeepEachInstructionsOwnOperationAndRounding) {
+  constexpr u32 kOne = 0x3f800000, kTiny = 0x30000000;
+  const Words in(2), out(3);
+  in[0] = kOne;
+  in[1] = kTiny;
+  run(R"(ld.global.v2.b32 {%r2, %r3}, [%in];
+add.rm.f32 %r4, %r2, %r3;
+add.rp.f32 %r5, %r2, %r3;
+mul.rz.f32 %r6, %r2, %r3;
+st.global.v2.b32 [%out], {%r4, %r5};
+st.global.b32 [%out + 8], %r6;)",
+      1, 1, in, out);
+  EXPECT_EQ(out.all(), (std::vector<u32>{kOne, kOne + 1, kTiny}));
+}
+
+// The first warpgroup runs three products, and fills the table with reads that it never uses. The
+// second then runs one, which must not be taken for the first's third.
+TEST(FullTableOfOrigins, GivesNoFalseFinding) {
+  const Words in(1), out(256);
+  const Outcome outcome = run(R"(mov.u32 %r2, tile;
+mad.lo.u32 %r3, %t, 2, %r2;
+st.shared.u16 [%r3], 0;
+fence.proxy.async;
+bar.sync 0;
+setp.lt.u32 %p0, %t, 128;
+selp.u32 %r4, 3, 1, %p0;
+@!%p0 bar.sync 1, 256;
+multiply:
+wgmma.fence.sync.aligned;
+wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%r8, %r9, %r10, %r11}, 0, 0, 0, 1, 1, 0, 0;
+wgmma.commit_group.sync.aligned;
+wgmma.wait_group.sync.aligned 0;
+sub.u32 %r4, %r4, 1;
+setp.ne.u32 %p1, %r4, 0;
+@%p1 bra multiply;
+read:
+ld.shared.u32 %r5, [%r2 + 512];
+add.u32 %r4, %r4, 1;
+setp.lt.u32 %p1, %r4, 1100;
+@%p1 bra read;
+@%p0 bar.sync 1, 256;
+)" + element_address("%out", "%t") +
+                                  "st.global.u32 [%a0], %r8;",
+                              1, 256, in, out);
+  EXPECT_EQ(outcome.fault, Fault::None);
+  EXPECT_EQ(outcome.counts.findings, 0U);
+}
+
 TEST(WildAddresses, AreAlwaysFindings) {
   std::mt19937_64 random(6);
   const Words in(64), out(64);

@@ -200,8 +200,9 @@ s64 video_element(int operation, s64 a, s64 b) {
                          maximum(a, b),
                          a == b,
                          a != b,
-                         a<b, a <= b, a>
-                             b,
+                         (a < b),
+                         a <= b,
+                         (a > b),
                          a >= b};
   return results[operation];
 }
