@@ -12,6 +12,8 @@
 // this, call cudaDeviceSynchronize before reading it.
 class CpuTimer {
  public:
+  CpuTimer() : start_ms_(now_ms()) {}
+
   double elapsed_ms() const { return now_ms() - start_ms_; }
 
  private:
@@ -21,7 +23,7 @@ class CpuTimer {
     return static_cast<double>(now.tv_sec) * 1e3 + static_cast<double>(now.tv_nsec) / 1e6;
   }
 
-  double start_ms_ = now_ms();
+  double start_ms_;
 };
 
 // An event is a marker in the GPU's queue of work. The GPU notes the time as it passes each one.

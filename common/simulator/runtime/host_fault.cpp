@@ -28,8 +28,8 @@ Finding explain_host_fault(u64 address, const Allocation& allocation) {
   const std::string place = text("byte ", offset, " of ", counted(allocation.size, "byte"));
   Finding finding;
   finding.kind = FindingKind::InvalidPointer;
-  // The C library keeps the size of what it allocated in the bytes just before it.
-  if (offset == -static_cast<s64>(sizeof(size_t))) {
+  // An allocator keeps its notes just before what it hands out: 8 bytes in glibc, 16 under ASan.
+  if (offset == -8 || offset == -16) {
     finding.what = "the host reads just before a CUDA allocation, as free and delete do";
     finding.fix = "release it with cudaFree, or with cudaFreeHost if it is pinned.";
     return finding;
