@@ -10,6 +10,9 @@ namespace {
 
 void start_vips() {
   if (VIPS_INIT("convolution") != 0) throw vips::VError();
+  // With several threads, libvips 8.14 now and then loses a decoder's error, and so accepts a
+  // damaged file.
+  vips_concurrency_set(1);
   // What matters among the warnings comes back as an error too.
   g_log_set_handler(
       "VIPS", G_LOG_LEVEL_WARNING, [](const char*, GLogLevelFlags, const char*, void*) {}, nullptr);

@@ -121,6 +121,15 @@ TEST_F(ImageFile, RefusesDamage) {
   EXPECT_THAT(fault_of("flipped.png"), HasSubstr("damaged"));
 }
 
+TEST_F(ImageFile, RefusesDamageEveryTimeOnManyCores) {
+  noise().write_to_file("cut.jpg");
+  fs::resize_file("cut.jpg", fs::file_size("cut.jpg") / 2);
+  for (int i = 0; i < 500; ++i) {
+    vips_concurrency_set(16);
+    ASSERT_THAT(fault_of("cut.jpg"), HasSubstr("damaged")) << "at try " << i;
+  }
+}
+
 TEST_F(ImageFile, RefusesWhatIsNotAnImage) {
   std::ofstream("text.png") << "not an image";
   std::ofstream("empty.png").close();
