@@ -19,7 +19,6 @@ constexpr int kRows = 2160, kCols = 3840;
 constexpr int kSimulatorRows = 67, kSimulatorCols = 132;
 constexpr int kFilterRadius = 1;
 constexpr int kBlock = 128;
-constexpr int kTiledRows = 8;
 
 VENDOR void filter_with_npp(const float* in, float* out, int rows, int cols,
                             const float* reversed_weights, int radius);
@@ -28,11 +27,11 @@ void filter_on_cpu(const float* in, double* out, int rows, int cols, const float
                    int radius) {
   for (int row = 0; row < rows; ++row) {
     for (int col = 0; col < cols; ++col) {
-      const float* weight = weights;
       double sum = 0;
+      int tap = 0;
       for (int y = row - radius; y <= row + radius; ++y) {
         for (int x = col - radius; x <= col + radius; ++x) {
-          sum += double{*weight++} * in[clamped(y, rows) * cols + clamped(x, cols)];
+          sum += double{weights[tap++]} * in[clamped(y, rows) * cols + clamped(x, cols)];
         }
       }
       out[row * cols + col] = sum;
@@ -46,9 +45,10 @@ __global__ void filter_naive(const float* in, float* out, int rows, int cols, co
   const int col = corner.x + threadIdx.x, row = corner.y + threadIdx.y;
   if (col >= cols || row >= rows) return;
   float sum = 0;
+  int tap = 0;  // counts through the weights
   for (int y = row - radius; y <= row + radius; ++y) {
     for (int x = col - radius; x <= col + radius; ++x) {
-      sum += *weights++ * in[clamped(y, rows) * cols + clamped(x, cols)];
+      sum += weights[tap++] * in[clamped(y, rows) * cols + clamped(x, cols)];
     }
   }
   out[row * cols + col] = sum;
@@ -70,6 +70,7 @@ __global__ void filter_constant(const float* in, float* out, int rows, int cols,
 
 // The halo is the rim of `radius` pixels that the block reads but does not write. A taller tile has
 // less halo for its size, so each thread computes kTiledRows pixels.
+template <int kTiledRows>
 __global__ void filter_tiled(const float* in, float* out, int rows, int cols, int radius) {
   extern __shared__ float tile[];
   const int2 corner = tile_corner(cols, blockDim.y * kTiledRows, blockDim.x);
@@ -96,6 +97,14 @@ __global__ void filter_tiled(const float* in, float* out, int rows, int cols, in
   for (int r = 0; r < kTiledRows; ++r) {
     if (top + r < rows) out[(top + r) * cols + col] = sums[r];
   }
+}
+
+template <int kTiledRows>
+void launch_tiled(const float* in, float* out, int rows, int cols, int radius, dim3 block) {
+  const int tile_rows = block.y * kTiledRows;
+  const size_t bytes = (tile_rows + 2 * radius) * (block.x + 2 * radius) * sizeof(float);
+  filter_tiled<kTiledRows>
+      <<<tile_count(rows, cols, tile_rows, block.x), block, bytes>>>(in, out, rows, cols, radius);
 }
 
 // The compiler writes out every step: no counters, no branches, and all loads in flight at once.
@@ -150,16 +159,20 @@ void filter_plane(Lesson& lesson, std::vector<float>& plane, int rows, int cols,
   const Expectation filtered =
       expect(d_out, reference, absolute_error(float_sum_bound(weights.size()) * largest_sum), cols);
   const unsigned grid = tile_count(rows, cols, block.y, block.x);
-  const unsigned tiles = tile_count(rows, cols, block.y * kTiledRows, block.x);
-  const size_t tile_bytes =
-      (block.y * kTiledRows + 2 * radius) * (block.x + 2 * radius) * sizeof(float);
+  // A large filter on a small image would give a few SMs a long job, and the others nothing.
+  const bool short_tiles = radius > 4 && tile_count(rows, cols, block.y * 8, block.x) < sm_count();
 
   lesson.run("naive", filtered,
              [&] { filter_naive<<<grid, block>>>(d_in, d_out, rows, cols, d_weights, radius); });
   lesson.run("constant", filtered,
              [&] { filter_constant<<<grid, block>>>(d_in, d_out, rows, cols, radius); });
-  lesson.run("tiled", filtered,
-             [&] { filter_tiled<<<tiles, block, tile_bytes>>>(d_in, d_out, rows, cols, radius); });
+  lesson.run("tiled", filtered, [&] {
+    if (short_tiles) {
+      launch_tiled<2>(d_in, d_out, rows, cols, radius, block);
+    } else {
+      launch_tiled<8>(d_in, d_out, rows, cols, radius, block);
+    }
+  });
   // Each radius makes kernels of its own, which take time to compile.
   if (radius == 1) run_unrolled<1>(lesson, filtered, d_in, d_out, rows, cols, block);
   if (radius == 2) run_unrolled<2>(lesson, filtered, d_in, d_out, rows, cols, block);
@@ -170,7 +183,9 @@ void filter_plane(Lesson& lesson, std::vector<float>& plane, int rows, int cols,
       lesson.skip(name, "compiled for a radius of 1 to 4");
     }
   }
-  if (filter_with_npp) {
+  if (filter_with_npp && rows > 4 * 65535) {
+    lesson.skip("npp", "NPP cannot launch a grid for so tall an image");
+  } else if (filter_with_npp) {
     const DeviceBuffer<float> d_reversed(std::vector<float>(weights.rbegin(), weights.rend()));
     lesson.run_vendor("npp", filtered,
                       [&] { filter_with_npp(d_in, d_out, rows, cols, d_reversed, radius); });
