@@ -35,5 +35,5 @@ inline void launch_groups(const float* x, size_t n, float* scratch, float* total
   CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_per_sm, sum_groups, block, 0));
   const unsigned grid = std::min<unsigned>(blocks_for(n, block), blocks_per_sm * sm_count());
   void* arguments[] = {&x, &n, &scratch, &total};  // NOLINT: the API takes untyped addresses
-  CHECK(cudaLaunchCooperativeKernel(sum_groups, grid, block, arguments));
+  CHECK(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(sum_groups), grid, block, arguments));
 }

@@ -19,6 +19,7 @@ constexpr size_t kSize = 1 << 26;
 constexpr size_t kSimulatorSize = 50'021;
 constexpr int kBlock = 512;
 
+VENDOR size_t cub_size_limit();
 VENDOR void sum_with_cub(const float* x, size_t n, float* total);
 
 double sum_on_cpu(const std::vector<float>& x) { return std::accumulate(x.begin(), x.end(), 0.0); }
@@ -123,7 +124,11 @@ int main(int argc, char** argv) {
     lesson.skip("groups", "this GPU or driver has no cooperative launch");
   }
   lesson.run("one-pass", sum, [&] { launch_one_pass(d_x, n, d_scratch, d_total, block); });
-  if (sum_with_cub) lesson.run_vendor("cub", sum, [&] { sum_with_cub(d_x, n, d_total); });
+  if (sum_with_cub && n > cub_size_limit()) {
+    lesson.skip("cub", "this version of CUB takes at most 2^31 - 1 elements");
+  } else if (sum_with_cub) {
+    lesson.run_vendor("cub", sum, [&] { sum_with_cub(d_x, n, d_total); });
+  }
 
   if (!simulated()) {  // block sizes differ in time, which the simulator does not model
     lesson.section("Threads per block");

@@ -28,6 +28,8 @@ __device__ inline Scanned block_scan(unsigned value) {
   __syncthreads();  // every warp has written its total
   const unsigned total = lane < blockDim.x / 32 ? warp_totals[lane] : 0;
   __syncthreads();  // every warp has read them, so the next call may write
+  // Lane w now stands for warp w, so that is the lane to ask what comes before this warp.
   const unsigned scanned = warp_scan(total);
-  return {__shfl_sync(0xFFFFFFFF, scanned - total, warp) + value, last_lane(scanned)};
+  const unsigned before = __shfl_sync(0xFFFFFFFF, scanned - total, warp);
+  return {before + value, last_lane(scanned)};
 }

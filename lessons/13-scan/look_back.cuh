@@ -94,7 +94,10 @@ __global__ void __launch_bounds__(kTileThreads, 5)
   }
   // Up to three elements end the array. The last warp's carry is the sum of all before them.
   if (threadIdx.x == kTileThreads - 1) {
-    for (int i = in_quads; i < count; ++i) y[start + i] = carry += x[start + i];
+    for (int i = in_quads; i < count; ++i) {
+      carry += x[start + i];
+      y[start + i] = carry;
+    }
   }
 }
 

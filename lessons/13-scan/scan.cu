@@ -18,12 +18,16 @@ constexpr size_t kSimulatorSize = 50'021;
 constexpr size_t kMostForOneSm = 1 << 20;
 constexpr int kBlock = 256;
 
+VENDOR size_t cub_size_limit();
 VENDOR void scan_with_cub(const unsigned* x, unsigned* y, size_t n);
 
 // Unsigned sums wrap round at 2^32, in the same way on the CPU and on the GPU.
 void scan_on_cpu(const unsigned* x, unsigned* y, size_t n) {
   unsigned sum = 0;
-  for (size_t i = 0; i < n; ++i) y[i] = sum += x[i];
+  for (size_t i = 0; i < n; ++i) {
+    sum += x[i];
+    y[i] = sum;
+  }
 }
 
 __global__ void scan_one_warp(const unsigned* x, unsigned* y, size_t n) {
@@ -107,6 +111,10 @@ int main(int argc, char** argv) {
   lesson.run("three-pass", sums, [&] { launch_three_pass(d_x, d_y, n, d_tile_sums, block); });
   lesson.run("look-back", sums, [&] { launch_look_back(d_x, d_y, n, d_board, 0); });
   lesson.run("prefetch", sums, [&] { launch_look_back(d_x, d_y, n, d_board, bytes_ahead); });
-  if (scan_with_cub) lesson.run_vendor("cub", sums, [&] { scan_with_cub(d_x, d_y, n); });
+  if (scan_with_cub && n > cub_size_limit()) {
+    lesson.skip("cub", "this version of CUB takes at most 2^31 - 1 elements");
+  } else if (scan_with_cub) {
+    lesson.run_vendor("cub", sums, [&] { scan_with_cub(d_x, d_y, n); });
+  }
   return lesson.finish();
 }
