@@ -7,9 +7,19 @@
 
 #include "summary.cuh"
 
+// The column of this thread's first value. Its value k is in column first + k * kLanes.
 template <int kLanes, int kPerThread>
 __device__ int first_held() {
   return threadIdx.x / kLanes * (kLanes * kPerThread) + threadIdx.x % kLanes;
+}
+
+// kEvictFirst tells the caches that this data will not be wanted again. It changes no result.
+enum class Cache { kKeep, kEvictFirst };
+
+// The twin of the load __ldcs. nvcc calls it __stcs, but clang's CUDA headers lack it.
+__device__ inline void store_evict_first(float* address, float value) {
+  asm volatile("st.global.cs.f32 [%0], %1;" ::"l"(__cvta_generic_to_global(address)), "f"(value)
+               : "memory");
 }
 
 template <class Op, int kLanes, int kPerThread>
@@ -19,7 +29,7 @@ struct Held {
   int first = first_held<kLanes, kPerThread>();
 
   // Calls work(k) for each value that this thread has. Only a row's last stretch is ragged, so
-  // most threads need no tests.
+  // most threads need no guards.
   template <class Work>
   __device__ void for_each(Work work) const {
     if ((kPerThread - 1) * kLanes < count - first) {
@@ -33,9 +43,13 @@ struct Held {
     }
   }
 
-  __device__ Held(const float* x, int count) : count(count) {
+  __device__ Held(const float* x, int count, Cache cache = Cache::kKeep) : count(count) {
     x += first;
-    for_each([&](int k) { values[k] = x[k * kLanes]; });
+    if (cache == Cache::kKeep) {
+      for_each([&](int k) { values[k] = x[k * kLanes]; });
+    } else {
+      for_each([&](int k) { values[k] = __ldcs(x + k * kLanes); });
+    }
   }
 
   // Steps 1 and 2. A pass over registers costs no memory traffic, so there is no need to be online.
@@ -51,27 +65,34 @@ struct Held {
     return all;
   }
 
-  // Step 3. column(k, col) gives layer norm's weight and bias for value k, which is in column col.
+  // Step 3. columns(k) gives layer norm's weight and bias for value k.
   template <class Columns>
-  __device__ void store(Op op, Summary<Op> row, const Columns& column, float* y) const {
+  __device__ void store(Op op, Summary<Op> row, const Columns& columns, float* y,
+                        Cache cache = Cache::kKeep) const {
     const float centre = row.centre(), scale = op.scale(row.spread, row.count);
+    const auto result = [&](int k) { return op.output(values[k] - centre, scale, columns(k)); };
     y += first;
-    for_each([&](int k) {
-      y[k * kLanes] = op.output(values[k] - centre, scale, column(k, first + k * kLanes));
-    });
+    if (cache == Cache::kKeep) {
+      for_each([&](int k) { y[k * kLanes] = result(k); });
+    } else {
+      for_each([&](int k) { store_evict_first(y + k * kLanes, result(k)); });
+    }
   }
 };
 
-// The weights and biases in registers too, loaded ahead of time. It is for Held::store.
+// The weights and biases that go with a Held which starts at `first_col`. Make it before
+// summarising, and their loads are in flight together with the row's.
 template <class Op, int kLanes, int kPerThread>
 struct HeldColumns {
-  typename Op::Column columns[kPerThread];
+  using Column = typename Op::Column;
+  Column columns[kPerThread];
 
-  __device__ HeldColumns(Op op, int count, int first_col = 0) {
-    const int first = first_held<kLanes, kPerThread>();
+  __device__ HeldColumns(Op op, int cols, int first_col = 0) {
+    const int first = first_col + first_held<kLanes, kPerThread>();
+#pragma unroll
     for (int k = 0; k < kPerThread; ++k) {
-      columns[k] = op.column(first_col + min(first + k * kLanes, count - 1));
+      columns[k] = k * kLanes < cols - first ? op.column(first + k * kLanes) : Column{};
     }
   }
-  __device__ typename Op::Column operator()(int k, int /*col*/) const { return columns[k]; }
+  __device__ Column operator()(int k) const { return columns[k]; }
 };

@@ -9,6 +9,7 @@
 
 #include "held.cuh"
 
+constexpr int kMostNarrowCols = 256;
 constexpr int kNarrowThreads = 128;
 constexpr int kStaged = 2048;  // floats: at most 16 for each thread
 
@@ -16,8 +17,7 @@ constexpr int kStaged = 2048;  // floats: at most 16 for each thread
 template <class Op, int kLanes, int kPerThread>
 __global__ void __launch_bounds__(kNarrowThreads)
     fused_narrow(Op op, const float* x, float* y, size_t rows, int cols, int rows_per_block) {
-  __builtin_assume(blockDim.x == kLanes);  // lets the compiler drop most of team_combine
-  __builtin_assume(threadIdx.x < kLanes);
+  assume_team_size<kLanes>();
   __shared__ __align__(16) float stage[kStaged];
   const size_t first_row = size_t{blockIdx.x} * rows_per_block;
   const int my_rows = static_cast<int>(min(rows - first_row, static_cast<size_t>(rows_per_block)));
@@ -51,8 +51,8 @@ __global__ void __launch_bounds__(kNarrowThreads)
 
 // For rows of up to kLanes * kPerThread columns.
 template <class Op, int kLanes, int kPerThread>
-cudaError_t launch_narrow(Op op, const float* x, float* y, size_t rows, int cols,
-                          cudaStream_t stream) {
+cudaError_t launch_lanes(Op op, const float* x, float* y, size_t rows, int cols,
+                         cudaStream_t stream) {
   const int teams = kNarrowThreads / kLanes;
   // As many rows as fit, but not so many that SMs are left without blocks.
   const unsigned fit = kStaged / (teams * cols), needed = blocks_for(rows, 12 * sm_count() * teams);
@@ -61,4 +61,20 @@ cudaError_t launch_narrow(Op op, const float* x, float* y, size_t rows, int cols
       <<<blocks_for(rows, rows_per_block), dim3(kLanes, teams), 0, stream>>>(op, x, y, rows, cols,
                                                                              rows_per_block);
   return cudaGetLastError();
+}
+
+template <class Op>
+cudaError_t launch_narrow(Op op, const float* x, float* y, size_t rows, int cols,
+                          cudaStream_t stream) {
+  // Lanes to a row, and values to a lane: few wasted, and few bank conflicts.
+  if (cols <= 1) return launch_lanes<Op, 1, 1>(op, x, y, rows, cols, stream);
+  if (cols <= 2) return launch_lanes<Op, 1, 2>(op, x, y, rows, cols, stream);
+  if (cols <= 4) return launch_lanes<Op, 1, 4>(op, x, y, rows, cols, stream);
+  if (cols <= 7) return launch_lanes<Op, 1, 8>(op, x, y, rows, cols, stream);
+  if (cols <= 8) return launch_lanes<Op, 4, 2>(op, x, y, rows, cols, stream);
+  if (cols <= 16) return launch_lanes<Op, 4, 4>(op, x, y, rows, cols, stream);
+  if (cols <= 32) return launch_lanes<Op, 8, 4>(op, x, y, rows, cols, stream);
+  if (cols <= 64) return launch_lanes<Op, 8, 8>(op, x, y, rows, cols, stream);
+  if (cols <= 128) return launch_lanes<Op, 16, 8>(op, x, y, rows, cols, stream);
+  return launch_lanes<Op, 32, 8>(op, x, y, rows, cols, stream);
 }

@@ -26,6 +26,7 @@ struct Softmax {
     return spread * quick_exp(shift);
   }
   __device__ float scale(float spread, float /*count*/) const { return __fdividef(1, spread); }
+  static constexpr bool kHasWeights = false;
   struct Column {};
   __device__ Column column(int /*col*/) const { return {}; }
   __device__ static float output(float d, float scale, Column) { return quick_exp(d) * scale; }
@@ -48,6 +49,7 @@ struct LayerNorm {
   __device__ float scale(float spread, float count) const {
     return rsqrtf(__fdividef(spread, count) + epsilon);
   }
+  static constexpr bool kHasWeights = true;
   struct alignas(8) Column {
     float weight, bias;
   };

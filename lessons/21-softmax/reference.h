@@ -13,7 +13,10 @@ constexpr float kEpsilon = 1e-5f;
 inline void softmax_on_cpu(const float* x, double* y, int cols) {
   const double largest = *std::max_element(x, x + cols);
   double sum = 0;
-  for (int col = 0; col < cols; ++col) sum += y[col] = std::exp(x[col] - largest);
+  for (int col = 0; col < cols; ++col) {
+    y[col] = std::exp(x[col] - largest);
+    sum += y[col];
+  }
   for (int col = 0; col < cols; ++col) y[col] /= sum;
 }
 

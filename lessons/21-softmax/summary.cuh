@@ -4,12 +4,15 @@
 
 #include "team.cuh"
 
-template <class Op>
-struct Summary {
-  float count = 0;
-  float combined = Op::kNothing;  // the maximum, or the sum
-  float spread = 0;               // about this summary's own centre
+constexpr int kSummaryBytes = 16;  // padded, so that it moves as one, like a float4
 
+template <class Op>
+struct alignas(kSummaryBytes) Summary {
+  float count;
+  float combined;  // the maximum, or the sum
+  float spread;    // about this summary's own centre
+
+  __device__ static Summary empty() { return {0, Op::kNothing, 0}; }
   __device__ float centre() const { return Op::centre(combined, count); }
   __device__ float spread_about(float new_centre) const {
     return Op::shifted(spread, count, centre() - new_centre);
@@ -31,13 +34,24 @@ __device__ Summary<Op> team_merge(Summary<Op> mine, float count) {
   return all;
 }
 
+constexpr int kMostInTable = 256;
+
+// Merges a table of `size` summaries that together cover `count` values. The team must be a warp.
+template <class Op>
+__device__ Summary<Op> merge_table(const Summary<Op>* table, int size, float count) {
+  Summary<Op> mine = threadIdx.x < size ? table[threadIdx.x] : Summary<Op>::empty();
+#pragma unroll 1  // unrolled, it would take registers from the row
+  for (int i = 32 + threadIdx.x; i < size; i += 32) mine = merge(mine, table[i]);
+  return team_merge(mine, count);
+}
+
 // Steps 1 and 2 in a single pass: each thread merges its values in, one at a time.
 template <class Op>
 __device__ Summary<Op> summarise_online(const float* x, int count) {
-  Summary<Op> mine;
+  Summary<Op> mine = Summary<Op>::empty();
   for (int i = threadIdx.x; i < count; i += blockDim.x) {
     const float combined = Op::combine(Op::kNothing, x[i]);
-    mine = merge(mine, Summary<Op>{1, combined, Op::term(x[i] - combined)});
+    mine = merge(mine, Summary<Op>{1, combined, Op::term(x[i] - Op::centre(combined, 1))});
   }
   return team_merge(mine, count);
 }

@@ -30,6 +30,13 @@ __device__ float team_combine(float value) {
   return value;
 }
 
+// A promise to the compiler, which can then drop most of team_combine.
+template <int kSize>
+__device__ void assume_team_size() {
+  __builtin_assume(blockDim.x == kSize);
+  __builtin_assume(threadIdx.x < kSize);
+}
+
 // The smallest team that leaves each thread at most `per_thread` columns, up to 1,024 threads.
 inline int team_size_for(int cols, int per_thread) {
   const int wanted = (cols + per_thread - 1) / per_thread;

@@ -24,13 +24,13 @@ __global__ void softmax_backward(const float* __restrict__ dy, const float* __re
   for (int i = threadIdx.x; i < row.count; i += blockDim.x) dx[i] = y[i] * (dy[i] - dot);
 }
 
-// A row's standard scores are z = (x - mean) * scale.
+// What turns a row's x into z = (x - mean) * scale, which has mean 0 and deviation 1.
 struct RowMoments {
   float mean, scale;
 };
 
 // With g = dy * weight: dx = scale * (g - mean(g) - z * mean(g * z)). The forward pass did not keep
-// the moments, so this works them out again, and leaves them for the next kernel.
+// the mean and the scale, so this works them out again, and leaves them for the next kernel.
 __global__ void layer_norm_backward(const float* __restrict__ dy, const float* __restrict__ x,
                                     const float* __restrict__ weight, float epsilon,
                                     float* __restrict__ dx, RowMoments* moments, size_t rows,

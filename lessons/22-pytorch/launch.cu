@@ -1,14 +1,12 @@
 // Launches the forward kernels of lesson 21 and the backward kernels of this one.
-#include "../21-softmax/fused.cuh"
+#include "../21-softmax/choose.cuh"
 #include "../21-softmax/operations.cuh"
 #include "backward.cuh"
 #include "launch.h"
 
 static_assert(kWidestRow <= kMostCols);
 
-size_t forward_scratch_bytes(Shape shape) {
-  return fused_post_count(shape.rows, shape.cols) * sizeof(Post);
-}
+size_t forward_scratch_bytes(Shape shape) { return fused_scratch_bytes(shape.rows, shape.cols); }
 
 size_t backward_scratch_bytes(Shape shape) {
   return shape.rows * sizeof(RowMoments) +
@@ -17,7 +15,7 @@ size_t backward_scratch_bytes(Shape shape) {
 
 cudaError_t launch_softmax(const float* x, float* y, Shape shape, void* scratch,
                            cudaStream_t stream) {
-  return launch_fused(Softmax(), x, y, shape.rows, shape.cols, static_cast<Post*>(scratch), stream);
+  return launch_fused(Softmax(), x, y, shape.rows, shape.cols, scratch, stream);
 }
 
 cudaError_t launch_softmax_backward(const float* dy, const float* y, float* dx, Shape shape,
@@ -30,8 +28,8 @@ cudaError_t launch_softmax_backward(const float* dy, const float* y, float* dx, 
 
 cudaError_t launch_layer_norm(const float* x, const float* weight, const float* bias, float epsilon,
                               float* y, Shape shape, void* scratch, cudaStream_t stream) {
-  return launch_fused(LayerNorm{weight, bias, epsilon}, x, y, shape.rows, shape.cols,
-                      static_cast<Post*>(scratch), stream);
+  return launch_fused(LayerNorm{weight, bias, epsilon}, x, y, shape.rows, shape.cols, scratch,
+                      stream);
 }
 
 cudaError_t launch_layer_norm_backward(const float* dy, const float* x, const float* weight,

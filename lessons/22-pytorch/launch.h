@@ -13,7 +13,7 @@ struct Shape {
 constexpr int kWidestRow = 1 << 30;
 
 // Each function queues its kernels on `stream` and does not wait for them. `scratch` is device
-// memory of at least this size, and may hold anything.
+// memory of at least this size, at a multiple of 16 bytes, and may hold anything.
 size_t forward_scratch_bytes(Shape shape);
 size_t backward_scratch_bytes(Shape shape);
 

@@ -22,27 +22,57 @@ def results(operator: Callable[..., Tensor], inputs: list[Tensor], dy: Tensor) -
     return [y, *torch.autograd.grad(y, inputs, dy)]
 
 
+def softmax_bounds(x: Tensor, dy: Tensor) -> list[Tensor]:
+    """How far rounding may move each element of y, and of dx = y * (dy - sum(y * dy))."""
+    y, dx = results(operators.pytorch_softmax, [x.double()], dy.double())
+    # In units of float32's epsilon, exp(d) loses under 2 |d|, by rounding d and its own argument.
+    # We allow 16 more for the exponential itself, the row's sums and the division.
+    below_largest = x.amax(-1, keepdim=True) - x
+    relative = (2 * below_largest.double() + 16) * torch.finfo(torch.float32).eps
+    # The sum's error comes from its terms. It stays when dy cancels the sum and leaves a tiny dx.
+    sum_error = (relative * y * dy.abs()).sum(-1, keepdim=True)
+    return [relative * y, relative * dx.abs() + y * sum_error]
+
+
 class Operators(unittest.TestCase):
     def setUp(self) -> None:
         torch.manual_seed(1)
 
+    def assert_softmax(self, x: Tensor, dy: Tensor, y_and_dx: list[Tensor]) -> None:
+        wanted = results(operators.pytorch_softmax, [x.double()], dy.double())
+        for got, want, bound in zip(y_and_dx, wanted, softmax_bounds(x, dy), strict=True):
+            self.assertEqual(got.shape, want.shape)
+            self.assertLessEqual(largest((got - want) / bound), 1)  # NaN fails too
+
     def compare(self, x: Tensor, dy: Tensor) -> None:
-        weight, bias = random(x.shape[-1], 2).unbind(-1)  # not contiguous either
-        for ours, theirs, inputs in (
-            (operators.softmax, operators.pytorch_softmax, [x]),
-            (operators.layer_norm, operators.pytorch_layer_norm, [x, weight, bias]),
-        ):
-            wanted = results(theirs, [each.double() for each in inputs], dy.double())
-            for got, want in zip(results(ours, inputs, dy), wanted):
-                # Rounding errors go with the size of the terms, which may cancel. A wide row's
-                # probabilities are all tiny, so a fixed tolerance would pass anything there.
-                scale = max(largest(want), largest(wanted[0]) if ours is operators.softmax else 0)
-                torch.testing.assert_close(got.double(), want, rtol=0, atol=1e-5 * scale)
+        self.assert_softmax(x, dy, results(operators.softmax, [x], dy))
+        inputs = [x, *random(x.shape[-1], 2).unbind(-1)]  # weight and bias are not contiguous
+        wanted = results(
+            operators.pytorch_layer_norm, [each.double() for each in inputs], dy.double()
+        )
+        for got, want in zip(results(operators.layer_norm, inputs, dy), wanted, strict=True):
+            torch.testing.assert_close(got.double(), want, rtol=0, atol=1e-5 * largest(want))
+
+    def test_the_softmax_check_refuses_small_mistakes(self) -> None:
+        for shape in ((7,), (5, 31), (67, 50257)):
+            x, dy = 3 * random(*shape), random(*shape)
+            y, dx = results(operators.softmax, [x], dy)
+            terms = y * dy
+            mistakes = {
+                "dx is 0.01% too large": dx * 1.0001,
+                "the sum is 0.01% too large": y * (dy - 1.0001 * terms.sum(-1, keepdim=True)),
+                "the sum misses a term": y * (dy - terms[..., 1:].sum(-1, keepdim=True)),
+                "the least likely dx is 0": dx.scatter(-1, y.argmin(-1, keepdim=True), 0),
+            }
+            for name, wrong in mistakes.items():
+                with self.subTest(name, shape=shape), self.assertRaises(AssertionError):
+                    self.assert_softmax(x, dy, [y, wrong])
 
     def test_shapes(self) -> None:
         small = [(7,), (5, 31), (2, 3, 129), (3, 4097), (2, 16385), (0, 5)]
-        large = [(100003, 9), (4099, 257), (1031, 1025), (67, 50257), (1, 7000003)]
-        for shape in small + large:
+        large = [(100003, 9), (4099, 257), (1031, 1025), (67, 50257)]
+        wide = [(17, 300007), (1, 7000003)]
+        for shape in small + large + wide:
             with self.subTest(shape):
                 self.compare(3 * random(*shape), random(*shape))
 
@@ -59,7 +89,7 @@ class Operators(unittest.TestCase):
                 self.compare(view(), view())
 
     def test_extreme_values(self) -> None:
-        for width in (4, 1000, 50257):
+        for width in (4, 1000, 50257, 300007):
             x = random(6, width)
             x[0] *= 1e30
             x[1, 1:] = -torch.inf
@@ -71,7 +101,7 @@ class Operators(unittest.TestCase):
 
     def test_runs_on_the_current_stream(self) -> None:
         # A graph records only the current stream, so a kernel on any other would not be replayed.
-        for width in (100, 50257):
+        for width in (100, 50257, 300007):
             x, dy, weight = random(8, width), random(8, width), random(width)
 
             def run(x: Tensor = x, dy: Tensor = dy, weight: Tensor = weight) -> list[Tensor]:

@@ -1,14 +1,15 @@
-// Rows too wide for one block's registers. Several blocks each hold a slice, and swap summaries.
+// Many rows, each too wide for a cluster. Several blocks each hold a slice of a row, and swap
+// summaries through global memory. They load the next row meanwhile, where grid.cuh stops and
+// waits.
 #pragma once
 
 #include <algorithm>
-#include <type_traits>
 
 #include "held.cuh"
-#include "too_wide.cuh"
 
-constexpr int kWideThreads = 128;
-constexpr int kLeastSlice = 1024;
+constexpr int kPipelinedThreads = 128;
+constexpr int kPipelinedPerThread = 44;  // two rows of so many nearly fill a thread's 128 registers
+constexpr int kLeastPipelinedSlice = 1024;
 
 // A summary as one 64-bit word, like a post in lesson 13. A spread is never negative, so its sign
 // bit is free to say that the word is written.
@@ -25,7 +26,7 @@ __device__ void post_summary(volatile Post* row_posts, Summary<Op> slice) {
 // Waits for the summary of each of the row's slices, and merges them.
 template <class Op>
 __device__ Summary<Op> gather_summaries(const volatile Post* row_posts, int cols, int slice_cols) {
-  Summary<Op> mine;
+  Summary<Op> mine = Summary<Op>::empty();
   for (int slice = threadIdx.x; slice < gridDim.x; slice += blockDim.x) {
     Post post = 0;
     while (post == 0) post = row_posts[slice];
@@ -38,31 +39,32 @@ __device__ Summary<Op> gather_summaries(const volatile Post* row_posts, int cols
 
 // blockIdx.x is the slice, and blockIdx.y the first row. A block keeps to the same columns, so it
 // loads their weights once. It posts the next row before it gathers this one, and so seldom waits.
-template <class Op, int kPerThread>
-__global__ void __launch_bounds__(kWideThreads, 4)
-    fused_wide(Op op, const float* x, float* y, size_t rows, int cols, int slice_cols,
-               Post* posts) {
-  __builtin_assume(blockDim.x == kWideThreads);
+template <class Op>
+__global__ void __launch_bounds__(kPipelinedThreads, 4)
+    fused_pipelined(Op op, const float* x, float* y, size_t rows, int cols, int slice_cols,
+                    Post* posts) {
+  assume_team_size<kPipelinedThreads>();
+  using Slice = Held<Op, 32, kPipelinedPerThread>;
   const int first_col = blockIdx.x * slice_cols, count = min(slice_cols, cols - first_col);
   x += first_col;
   y += first_col;
   size_t row = blockIdx.y;
-  Held<Op, 32, kPerThread> next(x + row * cols, count);
+  Slice next(x + row * cols, count);
 
   // Each thread reads back only what it wrote, so these need no barrier.
-  __shared__ typename Op::Column columns[kWideThreads * kPerThread];
-  const auto from_shared = [&](int, int col) { return columns[col]; };
-  if constexpr (!std::is_empty_v<typename Op::Column>) {
-    const HeldColumns<Op, 32, kPerThread> loaded(op, count, first_col);
-    next.for_each([&](int k) { columns[next.first + 32 * k] = loaded.columns[k]; });
+  __shared__ typename Op::Column columns[kPipelinedThreads * kPipelinedPerThread];
+  const auto from_shared = [&](int k) { return columns[next.first + 32 * k]; };
+  if constexpr (Op::kHasWeights) {
+    const HeldColumns<Op, 32, kPipelinedPerThread> loaded(op, cols, first_col);
+    next.for_each([&](int k) { columns[next.first + 32 * k] = loaded(k); });
   }
 
   post_summary(posts + row * gridDim.x, next.summarise());
   for (; row < rows; row += gridDim.y) {
-    const Held<Op, 32, kPerThread> held = next;
+    const Slice held = next;
     const size_t next_row = row + gridDim.y;
     if (next_row < rows) {
-      next = Held<Op, 32, kPerThread>(x + next_row * cols, count);
+      next = Slice(x + next_row * cols, count);
       post_summary(posts + next_row * gridDim.x, next.summarise());
     }
     const Summary<Op> whole = gather_summaries<Op>(posts + row * gridDim.x, cols, slice_cols);
@@ -70,34 +72,34 @@ __global__ void __launch_bounds__(kWideThreads, 4)
   }
 }
 
-// Enough for any way that launch_wide may slice the rows, and more than launch_too_wide needs.
-inline size_t wide_post_count(size_t rows, int cols) {
-  return rows * blocks_for(cols, kLeastSlice);
+inline size_t pipelined_scratch_bytes(size_t rows, int cols) {
+  return rows * blocks_for(cols, kLeastPipelinedSlice) * sizeof(Post);
 }
 
-template <class Op, int kPerThread>
-cudaError_t launch_wide(Op op, const float* x, float* y, size_t rows, int cols, Post* posts,
-                        cudaStream_t stream) {
+// Launches the kernel, unless rows of this width do not suit it. Returns whether it did. Any
+// error is left for cudaGetLastError, as after <<<...>>>.
+template <class Op>
+bool try_pipelined(Op op, const float* x, float* y, size_t rows, int cols, void* posts,
+                   cudaStream_t stream) {
   // Blocks that wait for each other must all run at once, as in lesson 11's `groups`.
-  const auto kernel = fused_wide<Op, kPerThread>;
+  const auto kernel = fused_pipelined<Op>;
   int blocks_per_sm = 0;
-  cudaError_t error =
-      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_per_sm, kernel, kWideThreads, 0);
-  if (error != cudaSuccess) return error;
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_per_sm, kernel, kPipelinedThreads, 0);
   const int resident = blocks_per_sm * sm_count();
-  const int fewest_slices = blocks_for(cols, kWideThreads * kPerThread);
-  if (fewest_slices > resident || !device_attribute(cudaDevAttrCooperativeLaunch)) {
-    return launch_too_wide(op, x, y, rows, cols, posts, stream);
-  }
+  const int blocks_per_row = blocks_for(cols, kPipelinedThreads * kPipelinedPerThread);
+  const int room_for_rows = resident / blocks_per_row;
+  // Rows that fill less than two thirds of the registers keep too few loads in flight.
+  if (3 * room_for_rows * blocks_per_row <= 2 * resident) return false;
 
   // Spread the rows that run together over all the blocks that there is room for.
-  const int rows_at_once = std::min<size_t>(rows, resident / fewest_slices);
+  const int rows_at_once = std::min<size_t>(rows, room_for_rows);
   const int even_share = blocks_for(cols, resident / rows_at_once);
-  int slice_cols = std::max(kLeastSlice, (even_share + 31) / 32 * 32);
+  int slice_cols = std::max(kLeastPipelinedSlice, (even_share + 31) / 32 * 32);
   const dim3 grid(blocks_for(cols, slice_cols), rows_at_once);
 
-  error = cudaMemsetAsync(posts, 0, rows * grid.x * sizeof(Post), stream);
-  if (error != cudaSuccess) return error;
+  cudaMemsetAsync(posts, 0, rows * grid.x * sizeof(Post), stream);
   void* arguments[] = {&op, &x, &y, &rows, &cols, &slice_cols, &posts};  // NOLINT: untyped API
-  return cudaLaunchCooperativeKernel(kernel, grid, kWideThreads, arguments, 0, stream);
+  cudaLaunchCooperativeKernel(reinterpret_cast<void*>(kernel), grid, kPipelinedThreads, arguments,
+                              0, stream);
+  return true;
 }
