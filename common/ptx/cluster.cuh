@@ -4,9 +4,17 @@
 
 namespace ptx {
 
-// __syncthreads() for every thread of the cluster.
-__device__ inline void cluster_sync() {
-  asm volatile("barrier.cluster.arrive;\nbarrier.cluster.wait;" ::: "memory");
+// Waits until every thread of the cluster has got here. Unlike __syncthreads(), it does not wait
+// for their stores as well, which would take a microsecond.
+__device__ inline void cluster_meet() {
+  asm volatile("barrier.cluster.arrive.relaxed;\nbarrier.cluster.wait;" ::: "memory");
+}
+
+// How many blocks the cluster has: 1 if the kernel was launched without clusters.
+__device__ inline int cluster_blocks() {
+  int blocks = 0;
+  asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(blocks));
+  return blocks;
 }
 
 }  // namespace ptx

@@ -21,13 +21,8 @@ __device__ inline void mbarrier_publish() {
   asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
 }
 
-// Counts one arrival and goes on without waiting.
-__device__ inline void mbarrier_arrive(Mbarrier* barrier) {
-  asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(barrier))
-               : "memory");
-}
-
-// Counts one arrival at the barrier that lies at the same place in block `rank` of the cluster.
+// Counts one arrival at the barrier that lies at the same place in block `rank` of the cluster,
+// and goes on without waiting. A block that is in no cluster has rank 0.
 __device__ inline void mbarrier_arrive_in_block(Mbarrier* barrier, int rank) {
   asm volatile(
       "{ .reg .b32 remote;\n"

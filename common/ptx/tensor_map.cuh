@@ -12,24 +12,30 @@ namespace ptx {
 // The encoder belongs to the driver. Asking the runtime for it saves linking with libcuda.
 inline PFN_cuTensorMapEncodeTiled_v12000 find_tensor_map_encoder() {
   void* function = nullptr;
+#if CUDART_VERSION >= 12050
   CHECK(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000,
                                          cudaEnableDefault));
+#else
+  CHECK(cudaGetDriverEntryPoint("cuTensorMapEncodeTiled", &function, cudaEnableDefault));
+#endif
   if (function == nullptr) CHECK(cudaErrorCallRequiresNewerDriver);
   return reinterpret_cast<PFN_cuTensorMapEncodeTiled_v12000>(function);
 }
 
 // Describes a row-major matrix of half or float whose rows start `pitch` elements apart, which
-// must be a multiple of 16 bytes. A box is `box_rows` rows of 128 bytes. In shared memory it is
-// swizzled: the 16-byte piece p of row r lies at position p ^ (r % 8), so that a column of pieces
-// covers all 32 banks. The pattern follows the address, so a box must be aligned to 1024 bytes.
+// must be a multiple of 16 bytes. A box's rows are up to 128 bytes long. In shared memory they are
+// 128 bytes apart, and swizzled: the 16-byte piece p of row r lies at position p ^ (r % 8), so that
+// a column of pieces covers all 32 banks. The pattern follows the address, so a box must be aligned
+// to 1024 bytes.
 template <typename T>
-CUtensorMap make_tensor_map(const T* matrix, int rows, int cols, size_t pitch, int box_rows) {
+CUtensorMap make_tensor_map(const T* matrix, int rows, int cols, size_t pitch, int box_rows,
+                            int box_cols) {
   static const auto encode = find_tensor_map_encoder();
   const auto type =
       sizeof(T) == 2 ? CU_TENSOR_MAP_DATA_TYPE_FLOAT16 : CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
   const cuuint64_t extent[] = {cuuint64_t(cols), cuuint64_t(rows)};
   const cuuint64_t pitch_bytes[] = {pitch * sizeof(T)};
-  const cuuint32_t box[] = {128 / sizeof(T), cuuint32_t(box_rows)};
+  const cuuint32_t box[] = {cuuint32_t(box_cols), cuuint32_t(box_rows)};
   const cuuint32_t element_step[] = {1, 1};
   CUtensorMap map;
   const CUresult result =

@@ -20,11 +20,10 @@ __device__ inline void tma_load(void* box, const CUtensorMap* map, int row, int 
       : "memory");
 }
 
-// Reads the box once and delivers it to the same place in each of the cluster's `blocks` blocks.
-// Each of them has its own `barrier` credited.
+// Reads the box once and delivers it to the same place in several blocks of the cluster: those
+// whose bits are set in `receivers`. Each of them has its own `barrier` credited.
 __device__ inline void tma_load_multicast(void* box, const CUtensorMap* map, int row, int col,
-                                          Mbarrier* barrier, int blocks) {
-  const uint16_t receivers = (1 << blocks) - 1;
+                                          Mbarrier* barrier, uint16_t receivers) {
   asm volatile(
       "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
       ".multicast::cluster [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(shared_address(box)),

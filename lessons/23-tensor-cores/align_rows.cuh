@@ -8,10 +8,12 @@
 
 inline constexpr int kPiece = 8;  // Halves in 16 bytes.
 
-// An empty matrix with aligned rows. Long rows start on a 128-byte cache line, which loads faster.
+// Long rows start on a 128-byte cache line, which loads faster.
+inline size_t aligned_pitch(int cols) { return round_up(cols, cols > 256 ? 64 : kPiece); }
+
+// An empty matrix with aligned rows.
 inline HalfMatrix aligned_matrix(int rows, int cols, Scratch<half>& scratch) {
-  const int multiple = cols > 256 ? 64 : kPiece;
-  const size_t pitch = size_t(ceil_div(cols, multiple)) * multiple;
+  const size_t pitch = aligned_pitch(cols);
   return {scratch.reserve(rows * pitch), rows, cols, pitch};
 }
 
@@ -36,8 +38,8 @@ static __global__ void copy_to_aligned(HalfMatrix a, HalfMatrix new_a, HalfMatri
   copy_piece(b, new_b, piece);
 }
 
-// Replaces each operand whose rows are not aligned by a copy whose rows are.
-inline void align_rows(HalfMatrix& a, HalfMatrix& b) {
+// Replaces each operand whose rows are not aligned by a copy whose rows are. Says if it did.
+inline bool align_rows(HalfMatrix& a, HalfMatrix& b) {
   static Scratch<half> a_scratch, b_scratch;
   const HalfMatrix new_a = a.pitch % kPiece ? aligned_matrix(a.rows, a.cols, a_scratch) : a;
   const HalfMatrix new_b = b.pitch % kPiece ? aligned_matrix(b.rows, b.cols, b_scratch) : b;
@@ -47,4 +49,5 @@ inline void align_rows(HalfMatrix& a, HalfMatrix& b) {
   if (pieces > 0) copy_to_aligned<<<(pieces + 255) / 256, 256>>>(a, new_a, b, new_b);
   a = new_a;
   b = new_b;
+  return pieces > 0;
 }

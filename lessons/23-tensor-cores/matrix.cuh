@@ -12,6 +12,11 @@ struct Matrix {
 
   __host__ __device__ T* at(int row, int col) const { return data + row * pitch + col; }
   __device__ bool contains(int row, int col) const { return row < rows && col < cols; }
+
+  // The `height` x `width` elements from (top, left), or as many of them as there are.
+  __device__ Matrix window(int top, int left, int height, int width) const {
+    return {at(top, left), min(height, rows - top), min(width, cols - left), pitch};
+  }
 };
 
 using HalfMatrix = Matrix<half>;
@@ -26,24 +31,31 @@ Matrix<T> dense(T* data, int rows, int cols) {
   return {data, rows, cols, size_t(cols)};
 }
 
-// Writes two neighbours in a row, as far as they are inside the matrix. `col` is even.
-__device__ inline void store_pair(FloatMatrix c, int row, int col, float left, float right) {
-  if (c.pitch % 2 == 0 && c.contains(row, col + 1)) {
-    *reinterpret_cast<float2*>(c.at(row, col)) = make_float2(left, right);
-  } else {
-    if (c.contains(row, col)) *c.at(row, col) = left;
-    if (c.contains(row, col + 1)) *c.at(row, col + 1) = right;
-  }
-}
-
-// Writes the 16 x (2 * kCount) results that a warp holds after mma.sync or wgmma, from (row, col).
+// Writes the 16 x (2 * kCount) results that a warp holds after mma.sync or wgmma, from (top, left),
+// as far as they are inside the matrix. `left` is even.
 template <int kCount>
-__device__ void store_sums(FloatMatrix c, int row, int col, const float (&sums)[kCount]) {
+__device__ void store_sums(FloatMatrix c, int top, int left, const float (&sums)[kCount]) {
   const int lane = threadIdx.x % 32;
+  const int first_col = left + lane % 4 * 2;
+  const bool in_pairs = c.pitch % 2 == 0 && c.cols % 2 == 0;
 #pragma unroll
-  for (int i = 0; i < kCount; i += 4) {
-    const int my_col = col + 2 * i + lane % 4 * 2;
-    store_pair(c, row + lane / 4, my_col, sums[i], sums[i + 1]);
-    store_pair(c, row + lane / 4 + 8, my_col, sums[i + 2], sums[i + 3]);
+  for (int half_way = 0; half_way < 2; ++half_way) {
+    const int row = top + lane / 4 + 8 * half_way;
+    const int width = row < c.rows ? c.cols - first_col : 0;
+    float* to = c.at(row, first_col);
+    if (in_pairs) {
+#pragma unroll
+      for (int col = 0; col < 2 * kCount; col += 8) {
+        const float* pair = &sums[col / 2 + 2 * half_way];
+        if (col < width) *reinterpret_cast<float2*>(to + col) = make_float2(pair[0], pair[1]);
+      }
+    } else {
+#pragma unroll
+      for (int col = 0; col < 2 * kCount; col += 8) {
+        const float* pair = &sums[col / 2 + 2 * half_way];
+        if (col < width) to[col] = pair[0];
+        if (col + 1 < width) to[col + 1] = pair[1];
+      }
+    }
   }
 }

@@ -14,7 +14,7 @@ struct Output {
 
 inline Output make_output(FloatMatrix c) {
   if (c.pitch % 4 != 0) return {{}, c, false};
-  return {ptx::make_tensor_map(c.data, c.rows, c.cols, c.pitch, 16), c, true};
+  return {ptx::make_tensor_map(c.data, c.rows, c.cols, c.pitch, 16, 32), c, true};
 }
 
 struct alignas(1024) Outbox {

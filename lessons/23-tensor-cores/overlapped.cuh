@@ -12,12 +12,11 @@ inline constexpr int kCols = 256;
 inline constexpr int kClusterBlocks = 2;
 inline constexpr int kConsumerWarps = kRows / 16;
 inline constexpr int kThreads = 3 * kWarpgroupThreads;  // Registers move between whole warpgroups.
-using Shared = persistent::Shared<kRows, kCols, kClusterBlocks>;
-using Walk = TileWalk<kRows, kCols, kClusterBlocks>;
+using Shared = persistent::Shared<kRows, kCols>;
 
 static __global__ void __launch_bounds__(kThreads, 1) CLUSTER_OF(kClusterBlocks)
     matmul_overlapped(const __grid_constant__ OperandMaps maps, const __grid_constant__ Output c,
-                      Walk walk, int steps) {
+                      TileWalk walk, int steps) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   auto& [outboxes, ring] = dynamic_shared<Shared>();
   const int warp = warp_in_block();
@@ -29,12 +28,12 @@ static __global__ void __launch_bounds__(kThreads, 1) CLUSTER_OF(kClusterBlocks)
     float parked[kCols / 4] = {};
     Corner parked_at = {};
     const int unpark_step = min(3, steps - 1);  // By then the left half is out of the outbox.
-    for (int stop = walk.first(); stop < walk.stops(); stop += walk.stride()) {
+    for (int stop = walk.first(); stop < walk.stops(); stop += walk.clusters) {
       float sums[kCols / 2];
       for (int step = 0; step < steps; ++step, ++turn) {
         const auto& tiles = ring.receive(turn);
         ptx::wgmma_begin();
-        start_product(sums, tiles.a, tiles.b, warp / 4, step > 0);
+        start_product<kCols>(sums, tiles.a_for(warp), tiles.b_from(0), step > 0);
         ptx::wgmma_commit();
         ptx::wgmma_wait<1>();
         if (step > 0) ring.release(turn - 1);
@@ -54,25 +53,25 @@ static __global__ void __launch_bounds__(kThreads, 1) CLUSTER_OF(kClusterBlocks)
     outboxes[warp].drain();
   } else {
     ptx::shrink_registers_to<40>();
-    if (threadIdx.x % kWarpgroupThreads == 0) {
-      for (int stop = walk.first(); stop < walk.stops(); stop += walk.stride()) {
+    if (warp == kConsumerWarps && ptx::elect_one()) {
+      for (int stop = walk.first(); stop < walk.stops(); stop += walk.clusters) {
         const Corner tile = walk.corner(stop);
         for (int step = 0; step < steps; ++step, ++turn) {
           start_loads<kClusterBlocks>(ring.claim(turn), maps, tile.row, tile.col, step,
                                       ring.loaded(turn));
         }
       }
+      ring.close(turn);
     }
   }
-  ring.close();
 #endif
 }
 
 inline void multiply(HalfMatrix a, HalfMatrix b, FloatMatrix c) {
   align_rows(a, b);
   allow_shared_bytes(matmul_overlapped, sizeof(Shared));
-  const Walk walk(c.rows, c.cols);
-  matmul_overlapped<<<walk.blocks(), kThreads, sizeof(Shared)>>>(
+  const TileWalk walk(c.rows, c.cols, kRows, kCols, kClusterBlocks);
+  matmul_overlapped<<<walk.grid(), kThreads, sizeof(Shared)>>>(
       make_operand_maps(a, b, kRows), make_output(c), walk, ceil_div(a.cols, kBox));
 }
 

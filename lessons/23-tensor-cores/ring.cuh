@@ -5,9 +5,10 @@
 #pragma once
 
 #include "../../common/ptx/cluster.cuh"
+#include "../../common/ptx/elect.cuh"
 #include "../../common/ptx/mbarrier.cuh"
 
-template <typename Stage, int kStages, int kClusterBlocks = 1>
+template <typename Stage, int kStages>
 struct Ring {
   Stage stages[kStages];
   ptx::Mbarrier full[kStages];   // Ends a phase when the stage's bytes have all arrived.
@@ -18,18 +19,18 @@ struct Ring {
     if (threadIdx.x == 0) {
       for (int i = 0; i < kStages; ++i) {
         ptx::mbarrier_init(&full[i], 1);
-        ptx::mbarrier_init(&empty[i], consumer_warps * kClusterBlocks);
+        ptx::mbarrier_init(&empty[i], consumer_warps * ptx::cluster_blocks());
       }
       ptx::mbarrier_publish();
     }
     // Nobody uses a barrier before it exists.
-    kClusterBlocks == 1 ? __syncthreads() : ptx::cluster_sync();
+    ptx::cluster_blocks() == 1 ? __syncthreads() : ptx::cluster_meet();
   }
 
   // Producer: waits until the last lap's contents are used up, and announces the new ones.
-  __device__ Stage& claim(unsigned turn) {
+  __device__ Stage& claim(unsigned turn, int bytes = sizeof(Stage)) {
     ptx::mbarrier_wait(&empty[turn % kStages], turn / kStages - 1);
-    ptx::mbarrier_arrive_expect_bytes(loaded(turn), sizeof(Stage));
+    ptx::mbarrier_arrive_expect_bytes(loaded(turn), bytes);
     return stages[turn % kStages];
   }
 
@@ -46,15 +47,14 @@ struct Ring {
   // stage, so all of them are told.
   __device__ void release(unsigned turn) {
     const int lane = threadIdx.x % 32;
-    if (kClusterBlocks == 1) {
-      if (lane == 0) ptx::mbarrier_arrive(&empty[turn % kStages]);
-    } else {
-      if (lane < kClusterBlocks) ptx::mbarrier_arrive_in_block(&empty[turn % kStages], lane);
-    }
+    if (lane < ptx::cluster_blocks()) ptx::mbarrier_arrive_in_block(&empty[turn % kStages], lane);
   }
 
-  // Every thread calls this last: a block must outlive its neighbours' use of its barriers.
-  __device__ void close() {
-    if (kClusterBlocks > 1) ptx::cluster_sync();
+  // Producer, in a cluster, after its last turn: a block must stay until its neighbours have
+  // finished with its barriers.
+  __device__ void close(unsigned turns) {
+    for (unsigned turn = turns - min(turns, kStages); turn < turns; ++turn) {
+      ptx::mbarrier_wait(&empty[turn % kStages], turn / kStages);
+    }
   }
 };

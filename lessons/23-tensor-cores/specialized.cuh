@@ -27,7 +27,7 @@ static __global__ void __launch_bounds__(kThreads)
     for (int step = 0; step < steps; ++step) {
       const auto& tiles = ring.receive(step);
       ptx::wgmma_begin();
-      start_product(sums, tiles.a, tiles.b, warp / 4, step > 0);
+      start_product<kCols>(sums, tiles.a_for(warp), tiles.b_from(0), step > 0);
       ptx::wgmma_commit();
       ptx::wgmma_wait<1>();  // This step's product keeps running; the last step's has finished.
       if (step > 0) ring.release(step - 1);
@@ -35,7 +35,7 @@ static __global__ void __launch_bounds__(kThreads)
     ptx::wgmma_wait<0>();
     ptx::wgmma_results(sums);
     store_sums(c, tile_row + 16 * warp, tile_col, sums);
-  } else if (threadIdx.x % 32 == 0) {
+  } else if (ptx::elect_one()) {
     for (int step = 0; step < steps; ++step) {
       start_loads(ring.claim(step), maps, tile_row, tile_col, step, ring.loaded(step));
     }

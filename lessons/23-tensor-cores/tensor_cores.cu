@@ -10,7 +10,7 @@
 //   persistent   persistent.cuh   a block stays on its SM for tile after tile       sm_90a
 //   clusters     persistent.cuh   two blocks share each load of B                   sm_90a
 //   overlapped   overlapped.cuh   a tile is written while the next is multiplied    sm_90a
-//   tuned        tuned.cuh        tile size and slices of K chosen for the shape    sm_90a
+//   tuned        tuned.cuh        the kernel and its tile are chosen for the shape  sm_90a
 #include "../../common/expect_product.cuh"
 #include "../../common/lesson.cuh"
 #include "mma_sync.cuh"
@@ -24,6 +24,7 @@
 
 constexpr int kM = 4096, kN = 4096, kK = 4096;
 constexpr int kSimulatorM = 150, kSimulatorN = 264, kSimulatorK = 131;
+constexpr bool kEveryPlan = false;
 
 VENDOR void multiply_with_cublas(HalfMatrix a, HalfMatrix b, FloatMatrix c);
 
@@ -41,11 +42,13 @@ int main(int argc, char** argv) {
   int m = simulated() ? kSimulatorM : kM;
   int n = simulated() ? kSimulatorN : kN;
   int k = simulated() ? kSimulatorK : kK;
+  bool every_plan = kEveryPlan;
   Lesson lesson("tensor-cores", {"wmma", "mma-sync", "wgmma", "specialized", "persistent",
                                  "clusters", "overlapped", "tuned", "cublas"});
   lesson.option("--m", &m, "Rows of A and C", 1, kLongestSide);
   lesson.option("--n", &n, "Columns of B and C", 1, kLongestSide);
   lesson.option("--k", &k, "Columns of A and rows of B", 1, kLongestSide);
+  lesson.option("--every-plan", &every_plan, "Run all of tuned's plans, not just its first choice");
   lesson.start(argc, argv);
   const double inputs = 1.0 * m * k + 1.0 * k * n, outputs = 1.0 * m * n;
   lesson.require_memory(5 * inputs + 4 * outputs, 6 * inputs + 4 * outputs);
@@ -72,11 +75,13 @@ int main(int argc, char** argv) {
   run("mma-sync", Target::kMmaSync, with_mma_sync::multiply);
   run("wgmma", Target::kWgmma, with_wgmma::multiply);
   run("specialized", Target::kWgmma, specialized::multiply);
-  run("persistent", Target::kWgmma, persistent::multiply<1>);
-  run("clusters", Target::kWgmma, persistent::multiply<2>);
+  run("persistent", Target::kWgmma, persistent::multiply<128, 256, 1>);
+  run("clusters", Target::kWgmma, persistent::multiply<128, 256, 2>);
   run("overlapped", Target::kWgmma, overlapped::multiply);
-  const tuned::Plan plan = tuned::choose_plan(a, b);
-  run("tuned", Target::kWgmma, plan, plan.description);
+  for (const tuned::Plan& plan : tuned::plans_for(m, n, k)) {
+    run("tuned", Target::kWgmma, plan, plan.description);
+    if (!every_plan) break;
+  }
   if (multiply_with_cublas) {
     lesson.run_vendor("cublas", product, [&] { multiply_with_cublas(a, b, c); });
   }

@@ -12,34 +12,47 @@ struct Corner {
   int col;
 };
 
-// The blocks of a cluster walk together, each taking a kRows x kCols tile below the other's.
-template <int kRows, int kCols, int kClusterBlocks>
+// The blocks of a cluster walk together, and at each stop they take neighbouring tiles. The
+// cluster's x runs down C, because only along x can a grid hold any number of blocks.
 struct TileWalk {
-  int down;
-  int across;
+  int tile_rows, tile_cols;
+  int cluster_down, cluster_across;
+  int down, across;  // How many stops C has in each direction.
+  int band;          // How many of them a band is high.
+  int rounds;        // Stops for each cluster, at most.
+  int clusters;
 
-  TileWalk(int rows, int cols)
-      : down(ceil_div(rows, kRows * kClusterBlocks)), across(ceil_div(cols, kCols)) {}
+  TileWalk(int rows, int cols, int tile_rows, int tile_cols, int cluster_down,
+           int cluster_across = 1)
+      : tile_rows(tile_rows),
+        tile_cols(tile_cols),
+        cluster_down(cluster_down),
+        cluster_across(cluster_across) {
+    down = ceil_div(rows, tile_rows * cluster_down);
+    across = ceil_div(cols, tile_cols * cluster_across);
+    band = 2048 / (tile_rows * cluster_down);
+    rounds = ceil_div(stops(), most_clusters());
+    // The fewest that need no more rounds. Fewer blocks compete less for memory and power.
+    clusters = ceil_div(stops(), rounds);
+  }
 
+  // A cluster must fit in one of the chip's groups of SMs, so large ones leave some SMs over.
+  int most_clusters() const {
+    const int size = cluster_down * cluster_across;
+    return std::max((size <= 2 ? sm_count() : sm_count() * 10 / 11) / size, 1);
+  }
+
+  dim3 grid() const { return dim3(clusters * cluster_down, cluster_across); }
   __host__ __device__ int stops() const { return down * across; }
+  __device__ int first() const { return blockIdx.x / cluster_down; }
 
-  // With a block on every SM, this many rounds cover C.
-  int rounds() const { return ceil_div(stops(), std::max(sm_count() / kClusterBlocks, 1)); }
-
-  // The fewest blocks that need no more rounds. Fewer blocks compete less for memory and power.
-  int blocks() const { return ceil_div(stops(), rounds()) * kClusterBlocks; }
-
-  __device__ int first() const { return blockIdx.x / kClusterBlocks; }
-  __device__ int stride() const { return gridDim.x / kClusterBlocks; }
-
-  __device__ Corner corner(int stop) const {
-    constexpr int kBand = 2048 / (kRows * kClusterBlocks);
-    const int band = stop / (kBand * across);
-    const int in_band = stop % (kBand * across);
-    const int height = min(kBand, down - band * kBand);
-    const int y = band * kBand + in_band % height;
-    const int x = band % 2 == 0 ? in_band / height : across - 1 - in_band / height;
-    const int rank = blockIdx.x % kClusterBlocks;
-    return {(y * kClusterBlocks + rank) * kRows, x * kCols};
+  __device__ Corner corner(unsigned stop) const {
+    const unsigned number = stop / (band * across);
+    const unsigned in_band = stop % (band * across);
+    const unsigned height = min(band, down - number * band);
+    const int y = number * band + in_band % height;
+    const int x = number % 2 == 0 ? in_band / height : across - 1 - in_band / height;
+    return {int(y * cluster_down + blockIdx.x % cluster_down) * tile_rows,
+            int(x * cluster_across + blockIdx.y) * tile_cols};
   }
 };

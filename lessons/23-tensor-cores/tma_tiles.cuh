@@ -9,13 +9,17 @@
 
 inline constexpr int kWarpgroupThreads = 128;
 inline constexpr int kWarpgroupRows = 64;  // Rows of C in one wgmma.
-inline constexpr int kBox = 64;  // A box's row is 128 bytes, so a step covers this much of K.
+inline constexpr int kBox = 64;  // A box's row is 128 bytes, so a step covers this much of k.
 
 // One step's share of A and B for a kRows x kCols tile of C.
 template <int kRows, int kCols>
 struct alignas(1024) Tiles {
   half a[kRows][kBox];
-  half b[kCols / kBox][kBox][kBox];
+  half b[ceil_div(kCols, kBox)][kBox][kBox];
+
+  // Each warpgroup has 64 rows of A to itself, and all of them use the whole of B.
+  __device__ const half* a_for(int warp) const { return a[warp / 4 * kWarpgroupRows]; }
+  __device__ const half* b_from(int col) const { return b[col / kBox][0]; }
 };
 
 struct OperandMaps {
@@ -24,8 +28,8 @@ struct OperandMaps {
 };
 
 inline OperandMaps make_operand_maps(HalfMatrix a, HalfMatrix b, int tile_rows) {
-  return {ptx::make_tensor_map(a.data, a.rows, a.cols, a.pitch, tile_rows),
-          ptx::make_tensor_map(b.data, b.rows, b.cols, b.pitch, kBox)};
+  return {ptx::make_tensor_map(a.data, a.rows, a.cols, a.pitch, tile_rows, kBox),
+          ptx::make_tensor_map(b.data, b.rows, b.cols, b.pitch, kBox, kBox)};
 }
 
 // The block's dynamic shared memory, seen as a T.
@@ -44,24 +48,26 @@ __device__ inline int warp_in_block() { return __shfl_sync(0xFFFFFFFF, threadIdx
 template <int kClusterBlocks = 1, int kRows, int kCols>
 __device__ void start_loads(Tiles<kRows, kCols>& tiles, const OperandMaps& maps, int row, int col,
                             int step, ptx::Mbarrier* loaded) {
+  constexpr uint16_t kEveryBlock = (1 << kClusterBlocks) - 1;
   const int k = step * kBox;
   ptx::tma_load(tiles.a, &maps.a, row, k, loaded);
   for (int box = blockIdx.x % kClusterBlocks; box < kCols / kBox; box += kClusterBlocks) {
     if (kClusterBlocks == 1) {
       ptx::tma_load(tiles.b[box], &maps.b, k, col + box * kBox, loaded);
     } else {
-      ptx::tma_load_multicast(tiles.b[box], &maps.b, k, col + box * kBox, loaded, kClusterBlocks);
+      ptx::tma_load_multicast(tiles.b[box], &maps.b, k, col + box * kBox, loaded, kEveryBlock);
     }
   }
 }
 
-// A warpgroup starts sums = A * B + (add ? sums : 0), with its own 64 rows of `a`.
-template <int kCount, int kRows, int kBoxes>
-__device__ void start_product(float (&sums)[kCount], const half (&a)[kRows][kBox],
-                              const half (&b)[kBoxes][kBox][kBox], int warpgroup, bool add) {
+// A warpgroup starts sums = A * B + (add ? sums : 0), for 64 rows of A and kCols columns of B.
+template <int kCols>
+__device__ void start_product(float* sums, const half* a, const half* b, bool add) {
+  const uint64_t a_start = ptx::wgmma_descriptor(a);
+  const uint64_t b_start = ptx::wgmma_descriptor(b);
 #pragma unroll
   for (int k = 0; k < kBox; k += 16) {
-    ptx::wgmma(sums, ptx::wgmma_descriptor(&a[warpgroup * kWarpgroupRows][k]),
-               ptx::wgmma_descriptor(&b[0][k][0]), add || k > 0);
+    ptx::wgmma<kCols>(sums, ptx::wgmma_advance(a_start, k), ptx::wgmma_advance(b_start, k * kBox),
+                      add || k > 0);
   }
 }

@@ -1,112 +1,141 @@
 // Variant "tuned" (sm_90a): fit the kernel to the shape. 128 x 256 tiles are the most efficient,
-// but a 512 x 512 result has only eight of them for 132 SMs. So we estimate the time of each
-// kernel that we have, with K whole or in slices, and take the fastest.
+// but a 512 x 512 result has only eight of them for 132 SMs. So, as in lesson 06, we estimate the
+// time of every kernel that we have, and take the fastest. The folder tuned/ holds the extra ones.
 #pragma once
 
-#include <cmath>
+#include <algorithm>
 #include <string>
+#include <vector>
 
-#include "direct.cuh"
-#include "matrix_vector.cuh"
 #include "overlapped.cuh"
-#include "sliced.cuh"
+#include "tuned/estimate.cuh"
+#include "tuned/unaligned.cuh"
 
 namespace tuned {
-
-// Lets a kernel that takes K whole stand in the same table as those that slice it.
-template <void (*kMultiply)(HalfMatrix, HalfMatrix, FloatMatrix)>
-void whole(HalfMatrix a, HalfMatrix b, FloatMatrix c, int /*slices*/) {
-  kMultiply(a, b, c);
-}
-
-using Multiply = void (*)(HalfMatrix a, HalfMatrix b, FloatMatrix c, int slices);
-
-struct Kernel {
-  int rows;
-  int cols;
-  int cluster_blocks;
-  Multiply multiply;
-};
-
-inline constexpr Kernel kKernels[] = {
-    {128, 256, 2, whole<overlapped::multiply>},   {128, 256, 1, sliced::multiply<128, 256, 1>},
-    {128, 192, 2, sliced::multiply<128, 192, 2>}, {128, 192, 1, sliced::multiply<128, 192, 1>},
-    {128, 128, 2, sliced::multiply<128, 128, 2>}, {128, 128, 1, sliced::multiply<128, 128, 1>},
-    {64, 128, 2, sliced::multiply<64, 128, 2>},   {64, 128, 1, sliced::multiply<64, 128, 1>},
-    {128, 64, 1, sliced::multiply<128, 64, 1>},   {64, 64, 1, sliced::multiply<64, 64, 1>}};
-
-// TMA is slower on rows that straddle cache lines, and slower still if they straddle sectors.
-// Rows that are not even 16-byte aligned get copied to ones that straddle neither.
-inline double load_penalty(size_t pitch) {
-  if (pitch % 64 == 0 || pitch % kPiece != 0) return 1;
-  return pitch % 16 == 0 ? 1.3 : 1.6;
-}
-
-// A rough time in microseconds, with constants fitted on Hopper. It only has to rank the choices.
-inline double estimate(const Kernel& kernel, int slices, HalfMatrix a, HalfMatrix b, int sms) {
-  const int blocks = ceil_div(a.rows, kernel.rows * kernel.cluster_blocks) * kernel.cluster_blocks *
-                     ceil_div(b.cols, kernel.cols);
-  const bool hides_writes = kernel.multiply == whole<overlapped::multiply>;
-  if (slices > 1 && (hides_writes || blocks * slices > sms)) return INFINITY;
-  const int rounds = ceil_div(blocks, sms);
-  const double area = kernel.rows * kernel.cols / (128.0 * 256);
-
-  // A step takes as long as its product or its loads. Loads are a little faster if SMs stand idle.
-  const double rows_loaded = kernel.rows * load_penalty(a.pitch) +
-                             kernel.cols * load_penalty(b.pitch) / kernel.cluster_blocks;
-  const double crowding = std::fmax(0.9, 1.0 * blocks * slices / (rounds * sms));
-  const double step = std::fmax(0.06 + 0.55 * area, 0.00175 * rows_loaded * crowding);
-
-  double time = rounds * ceil_div(ceil_div(a.cols, kBox), slices) * step;
-  time += 2.8 * area * (hides_writes ? 0.75 * rounds + 0.25 : rounds);
-  if (kernel.cluster_blocks > 1) time += 1.8;
-  if (slices > 1) time += 2.3 + slices * (0.04 + 1.8e-6 * a.rows * b.cols);
-  return time;
-}
-
-// What align_rows adds: a launch, and each misaligned operand read and written at 2.5 TB/s.
-inline double estimate_alignment(HalfMatrix a, HalfMatrix b) {
-  double elements = 0;
-  if (a.pitch % kPiece != 0) elements += 1.0 * a.rows * a.cols;
-  if (b.pitch % kPiece != 0) elements += 1.0 * b.rows * b.cols;
-  return elements == 0 ? 0 : 3.5 + 2 * sizeof(half) * elements / 2.5e6;
-}
-
-// The direct kernel is limited by all its trips round the loop, or by those of one warp.
-inline double estimate_direct(HalfMatrix a, HalfMatrix b, int sms) {
-  const double tiles = 1.0 * ceil_div(a.rows, direct::kTile) * ceil_div(b.cols, direct::kTile);
-  const int trips = ceil_div(a.cols, direct::kDepth);
-  return std::fmax(0.13 * tiles * trips / sms, 1.7 * ceil_div(trips, direct::kMostWarps));
-}
 
 // How to compute one shape of product. Make it once, and run it for any number of products.
 struct Plan {
   std::string description;
   Multiply multiply;
-  int slices;
+  Layout layout;
+  double estimated_us;
 
-  void operator()(HalfMatrix a, HalfMatrix b, FloatMatrix c) const { multiply(a, b, c, slices); }
+  void operator()(HalfMatrix a, HalfMatrix b, FloatMatrix c) const {
+    multiply_in_parts(multiply, a, b, c, layout);
+  }
 };
 
-inline Plan choose_plan(HalfMatrix a, HalfMatrix b) {
-  const int sms = sm_count();
-  if (matrix_vector::suits(a, b, sms)) {
-    return {"matrix times vector", whole<matrix_vector::multiply>, 1};
+// Collects a plan for each kernel that suits a shape.
+struct Planner {
+  Shape shape;
+  std::vector<Plan> plans;
+
+  // Finds the number of parts that suits a kernel best, if it takes `depth` of k in a step.
+  template <typename Estimate>
+  void add(const std::string& name, Multiply multiply, int depth, Layout layout,
+           Estimate estimate_us) {
+    Plan best = {name, multiply, layout, INFINITY};
+    const int steps = ceil_div(shape.k, depth);
+    for (int parts = 1; parts <= std::min(steps, kMostParts); parts += 1 + parts / 16) {
+      if (parts > 1 && 1.0 * parts * shape.m * shape.n > kMostPartialSums) break;
+      layout.part_depth = ceil_div(steps, parts) * depth;
+      const double time = estimate_us(layout);
+      if (time < best.estimated_us) best = {name, multiply, layout, time};
+    }
+    const int parts = ceil_div(shape.k, best.layout.part_depth);
+    if (parts > 1) best.description += formatted(", k in %d parts", parts);
+    plans.push_back(best);
   }
 
-  Plan best = {"the direct kernel", whole<direct::multiply>, 1};
-  double best_time = estimate_direct(a, b, sms);
-  for (const Kernel& kernel : kKernels) {
-    for (int slices = 1; slices <= std::min(sms, ceil_div(a.cols, kBox)); ++slices) {
-      const double time = estimate_alignment(a, b) + estimate(kernel, slices, a, b, sms);
-      if (time >= best_time) continue;
-      best_time = time;
-      best = {formatted("%d x %d tiles", kernel.rows, kernel.cols), kernel.multiply, slices};
-      if (kernel.cluster_blocks > 1) best.description += " in clusters";
-      if (slices > 1) best.description += formatted(", K in %d slices", slices);
+  template <int kRows, int kCols, int kClusterBlocks>
+  void add_persistent() {
+    const Multiply multiply = [](HalfMatrix a, HalfMatrix b, FloatMatrix c, Layout) {
+      persistent::multiply<kRows, kCols, kClusterBlocks>(a, b, c);
+    };
+    plans.push_back({formatted("persistent %d x %d", kRows, kCols),
+                     multiply,
+                     {shape.k},
+                     persistent_us(shape, kRows, kCols, kClusterBlocks)});
+  }
+
+  void add_overlapped() {
+    const Multiply multiply = [](HalfMatrix a, HalfMatrix b, FloatMatrix c, Layout) {
+      overlapped::multiply(a, b, c);
+    };
+    plans.push_back({"overlapped", multiply, {shape.k}, persistent_us(shape, 128, 256, 2) + 0.36});
+  }
+
+  template <int kRows, int kCols>
+  void add_fitted() {
+    if (kRows >= shape.m + kWarpgroupRows || kCols >= shape.n + 32) return;
+    for (int down : {1, 2, 4}) {
+      for (int across : {1, 2, 4}) {
+        // A cluster pays only if it has tiles for most of its blocks, and a few steps to take.
+        if (down * across > (shape.k > 2 * kBox ? 4 : 1)) continue;
+        if (ceil_div(shape.m, kRows) <= down / 2 || ceil_div(shape.n, kCols) <= across / 2)
+          continue;
+        std::string name = formatted("fitted %d x %d", kRows, kCols);
+        if (down * across > 1) name += formatted(" in clusters of %d x %d", down, across);
+        add(name, fitted::multiply<kRows, kCols>, kBox, {0, down, across},
+            [&](Layout layout) { return fitted_us(shape, kRows, kCols, layout); });
+      }
     }
   }
-  return best;
+
+  template <int kRows, int kCols, int kDepth>
+  void add_unaligned() {
+    add(formatted("unaligned %d x %d x %d", kRows, kCols, kDepth),
+        unaligned::multiply<kRows, kCols, kDepth>, kDepth, {},
+        [&](Layout layout) { return unaligned_us(shape, kRows, kCols, kDepth, layout); });
+  }
+
+  template <int kLines>
+  void add_matrix_vector() {
+    if (shape.m > 1 && shape.n > 1) return;
+    add(formatted("matrix times vector, %d to a block", kLines), matrix_vector::multiply<kLines>,
+        matrix_vector::depth_for(kLines), {},
+        [&](Layout layout) { return matrix_vector_us(shape, kLines, layout); });
+  }
+};
+
+// Every way that we have to compute this shape, with the most promising first.
+inline std::vector<Plan> plans_for(int m, int n, int k) {
+  Planner planner = {{m, n, k}, {}};
+  planner.add_overlapped();
+  planner.add_persistent<128, 256, 1>();
+  planner.add_persistent<128, 192, 2>();
+  planner.add_persistent<128, 128, 1>();
+
+  planner.add_fitted<64, 32>();
+  planner.add_fitted<64, 64>();
+  planner.add_fitted<64, 96>();
+  planner.add_fitted<64, 128>();
+  planner.add_fitted<64, 160>();
+  planner.add_fitted<128, 96>();
+  planner.add_fitted<128, 128>();
+  planner.add_fitted<128, 160>();
+  planner.add_fitted<128, 224>();
+  planner.add_fitted<192, 64>();
+  planner.add_fitted<192, 128>();
+  planner.add_fitted<192, 192>();
+  planner.add_fitted<256, 160>();
+
+  planner.add_unaligned<16, 16, 128>();
+  planner.add_unaligned<16, 64, 64>();
+  planner.add_unaligned<16, 128, 32>();
+  planner.add_unaligned<32, 32, 128>();
+  planner.add_unaligned<64, 16, 32>();
+  planner.add_unaligned<64, 64, 64>();
+  planner.add_unaligned<64, 128, 16>();
+  planner.add_unaligned<64, 128, 32>();
+  planner.add_unaligned<128, 64, 32>();
+
+  planner.add_matrix_vector<1>();
+  planner.add_matrix_vector<256>();
+
+  std::stable_sort(planner.plans.begin(), planner.plans.end(),
+                   [](const Plan& a, const Plan& b) { return a.estimated_us < b.estimated_us; });
+  return planner.plans;
 }
 
 }  // namespace tuned

@@ -34,7 +34,7 @@ static __global__ void __launch_bounds__(kThreads)
     ptx::mbarrier_wait(&loaded, step);
 
     ptx::wgmma_begin();
-    start_product(sums, tiles.a, tiles.b, warp / 4, step > 0);
+    start_product<kTile>(sums, tiles.a_for(warp), tiles.b_from(0), step > 0);
     ptx::wgmma_commit();
     ptx::wgmma_wait<0>();
     __syncthreads();  // Both warpgroups are done with the tiles.

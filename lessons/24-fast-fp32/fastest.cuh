@@ -17,7 +17,7 @@ struct Plan {
   std::function<void(FloatMatrix a, FloatMatrix b, FloatMatrix c)> multiply;
 };
 
-// A rough time in microseconds on an H100, for a kernel that takes `step_us` for 64 of K.
+// A rough time in microseconds on an H100, for a kernel that takes `step_us` for 64 of k.
 inline double estimate_us(int m, int n, int k, double step_us) {
   constexpr double kLaunchesUs = 18, kRowUs = 0.0004, kTileEndUs = 6, kBytesPerUs = 2.7e6;
   const double split_bytes = 8.0 * m * k + 12.0 * k * n;  // B is read twice.

@@ -23,7 +23,7 @@ struct Stage {
 };
 
 static __global__ void __launch_bounds__(kThreads)
-    matmul_fused_mma_sync(SplitOperands operands, FloatMatrix c, Lines lines, Patches patches) {
+    matmul_fused_mma_sync(SplitOperands operands, FloatMatrix c, Lines lines, Squares squares) {
 #if __CUDA_ARCH__ >= 800
   extern __shared__ __align__(16) Stage stages[];
   const int tile_row = blockIdx.y * kTile;
@@ -80,16 +80,16 @@ static __global__ void __launch_bounds__(kThreads)
     for (int e = 0; e < 4 * 4; ++e)
       sums[e] = total[i][e / 4][e % 4] + cross[i][e / 4][e % 4] / kLowScale;
     const int top = tile_row + warp_row + 16 * i;
-    unscale_and_check(sums, top, tile_col + warp_col, c, lines, patches);
+    unscale_and_check(sums, top, tile_col + warp_col, c, lines, squares);
     store_sums(c, top, tile_col + warp_col, sums);
   }
 #endif
 }
 
-inline void product(const SplitOperands& operands, FloatMatrix c, Lines lines, Patches patches) {
+inline void product(const SplitOperands& operands, FloatMatrix c, Lines lines, Squares squares) {
   allow_shared_bytes(matmul_fused_mma_sync, 2 * sizeof(Stage));
   const dim3 grid(ceil_div(c.cols, kTile), ceil_div(c.rows, kTile));
-  matmul_fused_mma_sync<<<grid, kThreads, 2 * sizeof(Stage)>>>(operands, c, lines, patches);
+  matmul_fused_mma_sync<<<grid, kThreads, 2 * sizeof(Stage)>>>(operands, c, lines, squares);
 }
 
 inline void multiply(FloatMatrix a, FloatMatrix b, FloatMatrix c) {

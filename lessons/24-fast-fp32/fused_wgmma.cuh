@@ -16,7 +16,6 @@ inline constexpr int kSums = kTile / 2;
 inline constexpr int kConsumerWarps = kTile / 16;
 inline constexpr int kThreads = 3 * kWarpgroupThreads;
 inline constexpr int kClusterBlocks = 2;
-using Walk = TileWalk<kTile, kTile, kClusterBlocks>;
 
 struct Stage {
   Tiles<kTile, kTile> high;
@@ -25,14 +24,14 @@ struct Stage {
 
 struct Shared {
   Outbox outboxes[kConsumerWarps];
-  Ring<Stage, 3, kClusterBlocks> ring;
+  Ring<Stage, 3> ring;
 };
 
 static __global__ void __launch_bounds__(kThreads, 1) CLUSTER_OF(kClusterBlocks)
     matmul_fused_wgmma(const __grid_constant__ OperandMaps high_maps,
                        const __grid_constant__ OperandMaps low_maps,
-                       const __grid_constant__ Output c, Walk walk, int steps, Lines lines,
-                       Patches patches) {
+                       const __grid_constant__ Output c, TileWalk walk, int steps, Lines lines,
+                       Squares squares) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   auto& [outboxes, ring] = dynamic_shared<Shared>();
   const int warp = warp_in_block();
@@ -41,17 +40,17 @@ static __global__ void __launch_bounds__(kThreads, 1) CLUSTER_OF(kClusterBlocks)
   unsigned turn = 0;
   if (warp < kConsumerWarps) {
     ptx::grow_registers_to<232>();
-    for (int stop = walk.first(); stop < walk.stops(); stop += walk.stride()) {
+    for (int stop = walk.first(); stop < walk.stops(); stop += walk.clusters) {
       float total[kSums] = {};  // Added up by the CUDA cores, which round to nearest.
       float leading[kSums];     // One step of high * high.
       float cross[kSums];       // All steps of high * low + low * high.
       for (int step = 0; step < steps; ++step, ++turn) {
         const auto& [high, low] = ring.receive(turn);
         ptx::wgmma_begin();
-        start_product(leading, high.a, high.b, warp / 4, false);
+        start_product<kTile>(leading, high.a_for(warp), high.b_from(0), false);
         ptx::wgmma_commit();
-        start_product(cross, high.a, low.b, warp / 4, step > 0);
-        start_product(cross, low.a, high.b, warp / 4, true);
+        start_product<kTile>(cross, high.a_for(warp), low.b_from(0), step > 0);
+        start_product<kTile>(cross, low.a_for(warp), high.b_from(0), true);
         ptx::wgmma_commit();
 
         ptx::wgmma_wait<1>();  // The additions below hide behind the cross products.
@@ -67,14 +66,14 @@ static __global__ void __launch_bounds__(kThreads, 1) CLUSTER_OF(kClusterBlocks)
       for (int i = 0; i < kSums; ++i) total[i] += cross[i] / kLowScale;
 
       const Corner tile = walk.corner(stop);
-      unscale_and_check(total, tile.row + 16 * warp, tile.col, c.matrix, lines, patches);
+      unscale_and_check(total, tile.row + 16 * warp, tile.col, c.matrix, lines, squares);
       outboxes[warp].send<kTile>(c, tile.row + 16 * warp, tile.col, total);
     }
     outboxes[warp].drain();
   } else {
     ptx::shrink_registers_to<40>();
-    if (threadIdx.x % kWarpgroupThreads == 0) {
-      for (int stop = walk.first(); stop < walk.stops(); stop += walk.stride()) {
+    if (warp == kConsumerWarps && ptx::elect_one()) {
+      for (int stop = walk.first(); stop < walk.stops(); stop += walk.clusters) {
         const Corner tile = walk.corner(stop);
         for (int step = 0; step < steps; ++step, ++turn) {
           auto& [high, low] = ring.claim(turn);
@@ -82,19 +81,19 @@ static __global__ void __launch_bounds__(kThreads, 1) CLUSTER_OF(kClusterBlocks)
           start_loads<kClusterBlocks>(low, low_maps, tile.row, tile.col, step, ring.loaded(turn));
         }
       }
+      ring.close(turn);
     }
   }
-  ring.close();
 #endif
 }
 
-inline void product(const SplitOperands& operands, FloatMatrix c, Lines lines, Patches patches) {
+inline void product(const SplitOperands& operands, FloatMatrix c, Lines lines, Squares squares) {
   const auto& [a, b] = operands;
-  const Walk walk(c.rows, c.cols);
+  const TileWalk walk(c.rows, c.cols, kTile, kTile, kClusterBlocks);
   allow_shared_bytes(matmul_fused_wgmma, sizeof(Shared));
-  matmul_fused_wgmma<<<walk.blocks(), kThreads, sizeof(Shared)>>>(
+  matmul_fused_wgmma<<<walk.grid(), kThreads, sizeof(Shared)>>>(
       make_operand_maps(a.high, b.high, kTile), make_operand_maps(a.low, b.low, kTile),
-      make_output(c), walk, ceil_div(a.high.cols, kBox), lines, patches);
+      make_output(c), walk, ceil_div(a.high.cols, kBox), lines, squares);
 }
 
 inline void multiply(FloatMatrix a, FloatMatrix b, FloatMatrix c) {

@@ -5,14 +5,14 @@
 #include "scaled_split.cuh"
 
 // C is repaired in squares of this size.
-inline constexpr int kPatch = 64;
+inline constexpr int kSquare = 64;
 
-struct Patches {
-  unsigned* doubted;  // One flag for each patch, row by row.
+struct Squares {
+  unsigned* doubted;  // One flag for each square, row by row.
   int across;
 
   __device__ unsigned* flag(int row, int col) const {
-    return &doubted[size_t(row / kPatch) * across + col / kPatch];
+    return &doubted[size_t(row / kSquare) * across + col / kSquare];
   }
 };
 
@@ -23,9 +23,9 @@ inline constexpr float kTrustedPerLoss = 0x1p-19f / 0x1p-24f;
 // Takes the scaling out of a warp's 16 x (2 * kCount) sums, and flags those it cannot vouch for.
 template <int kCount>
 __device__ void unscale_and_check(float (&sums)[kCount], int top, int left, FloatMatrix c,
-                                  Lines lines, Patches patches) {
+                                  Lines lines, Squares squares) {
   const int lane = threadIdx.x % 32;
-  unsigned doubts = 0;  // Bit p: doubt in the p-th patch from `left`.
+  unsigned doubts = 0;  // Bit p: doubt in the p-th square from `left`.
 #pragma unroll
   for (int i = 0; i < kCount; ++i) {
     const int row = top + lane / 4 + i % 4 / 2 * 8;
@@ -34,29 +34,29 @@ __device__ void unscale_and_check(float (&sums)[kCount], int top, int left, Floa
     const Line of_b = lines.of_b[min(col, c.cols - 1)];
     // An Inf or NaN in either line has made the sum NaN, which fails this comparison too.
     const bool trusted = fabsf(sums[i]) >= kTrustedPerLoss * (of_a.lost + of_b.lost);
-    if (!trusted && c.contains(row, col)) doubts |= 1 << (2 * i / kPatch);
+    if (!trusted && c.contains(row, col)) doubts |= 1 << (2 * i / kSquare);
     sums[i] = ldexpf(sums[i], -of_a.shift() - of_b.shift());
   }
-  for (; doubts != 0; doubts /= 2, left += kPatch) {
-    if (doubts % 2 == 1) atomicOr(patches.flag(top, left), 1);
+  for (; doubts != 0; doubts /= 2, left += kSquare) {
+    if (doubts % 2 == 1) atomicOr(squares.flag(top, left), 1);
   }
 }
 
 // The exact path: lesson 06's register-tiled kernel in double, where the product of two floats is
-// exact and can neither overflow nor underflow. A block of 16 x 16 threads takes one patch.
+// exact and can neither overflow nor underflow. A block of 16 x 16 threads takes one square.
 static __global__ void __launch_bounds__(256)
-    repair_patches(FloatMatrix a, FloatMatrix b, FloatMatrix c, Patches patches) {
-  const int top = blockIdx.y * kPatch;
-  const int left = blockIdx.x * kPatch;
-  if (*patches.flag(top, left) == 0) return;
+    repair_squares(FloatMatrix a, FloatMatrix b, FloatMatrix c, Squares squares) {
+  const int top = blockIdx.y * kSquare;
+  const int left = blockIdx.x * kSquare;
+  if (*squares.flag(top, left) == 0) return;
 
-  __shared__ double a_tile[kPatch][16];
-  __shared__ double b_tile[16][kPatch];
+  __shared__ double a_tile[kSquare][16];
+  __shared__ double b_tile[16][kSquare];
   const int x = threadIdx.x;
   const int y = threadIdx.y;
   double sums[4][4] = {};
   for (int tile_k = 0; tile_k < a.cols; tile_k += 16) {
-    for (int i = 0; i < kPatch; i += 16) {
+    for (int i = 0; i < kSquare; i += 16) {
       a_tile[y + i][x] = a.contains(top + y + i, tile_k + x) ? *a.at(top + y + i, tile_k + x) : 0;
       b_tile[y][x + i] = b.contains(tile_k + y, left + x + i) ? *b.at(tile_k + y, left + x + i) : 0;
     }
@@ -78,21 +78,21 @@ static __global__ void __launch_bounds__(256)
 }
 
 using ScaledProduct = void (*)(const SplitOperands& operands, FloatMatrix c, Lines lines,
-                               Patches patches);
+                               Squares squares);
 
 // The whole method, around either tensor-core kernel. The host never waits to see the flags.
 inline void scale_multiply_repair(FloatMatrix a, FloatMatrix b, FloatMatrix c,
                                   ScaledProduct product) {
-  const dim3 patch_grid(ceil_div(c.cols, kPatch), ceil_div(c.rows, kPatch));
+  const dim3 square_grid(ceil_div(c.cols, kSquare), ceil_div(c.rows, kSquare));
 
   // The lines and the flags share an allocation, so that one call clears them all.
   static Scratch<Line> scratch;
-  const size_t count = c.rows + c.cols + (size_t(patch_grid.x) * patch_grid.y + 1) / 2;
+  const size_t count = c.rows + c.cols + (size_t(square_grid.x) * square_grid.y + 1) / 2;
   Line* notes = scratch.reserve(count);
   CHECK(cudaMemsetAsync(notes, 0, count * sizeof(Line)));
   const Lines lines = {notes, notes + c.rows};
-  const Patches patches = {reinterpret_cast<unsigned*>(lines.of_b + c.cols), int(patch_grid.x)};
+  const Squares squares = {reinterpret_cast<unsigned*>(lines.of_b + c.cols), int(square_grid.x)};
 
-  product(scale_and_split(a, b, lines), c, lines, patches);
-  repair_patches<<<patch_grid, dim3(16, 16)>>>(a, b, c, patches);
+  product(scale_and_split(a, b, lines), c, lines, squares);
+  repair_squares<<<square_grid, dim3(16, 16)>>>(a, b, c, squares);
 }

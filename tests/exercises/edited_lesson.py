@@ -19,6 +19,9 @@ def edited_copy(lesson: str, mistake: Mistake, folder: Path) -> Path:
     """Returns the copy's main file. Each edit goes to the one file that has its text."""
     copy = folder / "lessons" / lesson
     shutil.copytree(ROOT / "lessons" / lesson, copy)
+    for other in (ROOT / "lessons").iterdir():  # a lesson may build on earlier ones
+        if other.name != lesson:
+            (folder / "lessons" / other.name).symlink_to(other)
     (folder / "common").symlink_to(ROOT / "common")
     main = copy / main_file(lesson).name
     files = [main, *copy.glob("*.cuh")]
