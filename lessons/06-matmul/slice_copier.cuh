@@ -10,18 +10,17 @@ namespace sgemm {
 template <class Tile, int kWidth>
 class SliceCopier {
  public:
-  // Beyond an edge we read A's last row, or B's first columns, over again. The sums that this
-  // spoils lie outside C, and are never stored. (B's last column would be right too, but slow: many
-  // lanes would copy from one address.)
+  // Below A's last row we read that row over again, and to the right of B we read nothing. The sums
+  // that this spoils lie outside C, and are never stored.
   __device__ SliceCopier(const float* a, const float* b, int m, int n, int k, int tile_row,
                          int tile_col, int first_p)
-      : n_(n) {
+      : n_(n), in_b_(tile_col + b_col_ < n) {
 #pragma unroll
     for (int i = 0; i < kRowsPerThread; ++i) {
       const int row = min(tile_row + a_row_ + i * kARowStep, m - 1);
       a_next_[i] = a + ptrdiff_t{row} * k + first_p + a_p_;
     }
-    b_next_ = b + ptrdiff_t{first_p + b_p_} * n + (tile_col + b_col_) % n;
+    b_next_ = b + ptrdiff_t{first_p + b_p_} * n + tile_col + b_col_;
   }
 
   // Starts to copy the next slice, and returns without waiting for it. The slice's first `zeros`
@@ -38,7 +37,7 @@ class SliceCopier {
     }
 #pragma unroll
     for (int p = 0; p < Tile::kDepth; p += kBRowStep) {
-      copy<kWidth>(&slice.b[b_p_ + p][b_col_], b_next_, zeros > 0 && b_p_ + p < zeros);
+      if (in_b_) copy<kWidth>(&slice.b[b_p_ + p][b_col_], b_next_, zeros > 0 && b_p_ + p < zeros);
       b_next_ += ptrdiff_t{kBRowStep} * n_;
     }
   }
@@ -66,6 +65,7 @@ class SliceCopier {
   const int a_row_ = threadIdx.x / 8, a_p_ = threadIdx.x % 8;
   const int b_p_ = threadIdx.x / kThreadsPerBRow, b_col_ = threadIdx.x % kThreadsPerBRow * kWidth;
   const int n_;
+  const bool in_b_;
   const float* a_next_[kRowsPerThread];
   const float* b_next_;
 };

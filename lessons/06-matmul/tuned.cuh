@@ -56,9 +56,18 @@ inline void split_k(Plan& plan, size_t most_parts, int multiple_of) {
   if (plan.parts > 1) plan.scratch_size = size_t(plan.m) * plan.n * plan.parts;
 }
 
+// A B that is too large for the L2 cache is read again for each wave of rows of tiles.
+inline double reading_b_us(const Plan& plan, int sms) {
+  const TileChoice& tile = *plan.tile;
+  const double bytes = sizeof(float) * double(plan.k) * plan.n;
+  const double rows_at_once = double(sms) * tile.blocks_per_sm / blocks_for(plan.n, tile.cols);
+  const double readings = blocks_for(plan.m, tile.rows) / std::max(rows_at_once, 1.0);
+  return bytes < 25e6 ? 0 : readings * bytes / 2.8e6;
+}
+
 // The product is done when the busiest SM is.
 inline double estimate_us(const Plan& plan, int sms) {
-  constexpr double kLaunchUs = 4, kSecondLaunchUs = 3, kWaitNs = 6, kStartAndStoreSteps = 12;
+  constexpr double kLaunchUs = 4, kSecondLaunchUs = 3, kWaitNs = 6;
   const TileChoice& tile = *plan.tile;
   const size_t tiles = size_t{blocks_for(plan.m, tile.rows)} * blocks_for(plan.n, tile.cols);
   double blocks = blocks_for(tiles * plan.parts, sms);
@@ -68,7 +77,9 @@ inline double estimate_us(const Plan& plan, int sms) {
 
   const int steps = tile.depth * blocks_for(std::min(plan.part_depth, plan.k), tile.depth);
   const double step_ns = blocks * (plan.n % 4 == 0 ? tile.aligned_ns : tile.unaligned_ns) + kWaitNs;
-  const double tiles_us = kLaunchUs + (steps + kStartAndStoreSteps) * step_ns / 1000;
+  const int start_and_store_steps = 6 + tile.depth / 2;
+  const double tiles_us = kLaunchUs + std::max((steps + start_and_store_steps) * step_ns / 1000,
+                                               reading_b_us(plan, sms));
   // Partial sums cost more once they no longer fit in the L2 cache.
   const double partial_sum_ns = plan.scratch_size < 6'000'000 ? 0.0012 : 0.003;
   const double adding_us = kSecondLaunchUs + plan.scratch_size * partial_sum_ns / 1000;
@@ -115,6 +126,8 @@ inline Plan choose_plan(int m, int n, int k) {
     for (int parts = 1; parts <= kMostParts; parts += 1 + parts / 16) {
       Plan plan = tiled_plan(m, n, k, tile, parts);
       if (plan.scratch_size > kMostScratch) break;
+      const bool gpu_is_full = size >= size_t(sms) * tile.blocks_per_sm * tile.rows * tile.cols;
+      if (parts > 1 && gpu_is_full && plan.part_depth < 512) break;
       plan.estimated_us = estimate_us(plan, sms);
       if (!best.tile || plan.estimated_us < best.estimated_us) best = plan;
     }
