@@ -31,8 +31,8 @@ cudaError_t launch_fused(Op op, const float* x, float* y, size_t rows, int cols,
     if (quick && try_cluster<Op, QuickWarps>(op, x, y, rows, cols, stream)) {
       return cudaGetLastError();
     }
-    // One or two clusters are too few SMs to load so many weights.
-    const bool full = cols > 4096 && (rows > 2 || !Op::kHasWeights);
+    // One or two clusters are too few SMs for the widest rows, or to load so many weights.
+    const bool full = cols > 4096 && (rows > 2 || (!Op::kHasWeights && cols <= 1 << 17));
     if (full && try_cluster<Op, FullWarps>(op, x, y, rows, cols, stream)) return cudaGetLastError();
   }
   if (cols <= kMostColsForOneBlock) {

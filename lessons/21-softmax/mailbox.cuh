@@ -5,6 +5,7 @@
 // arrive, and nobody waits for anything else.
 #pragma once
 
+#include "../../common/ptx/cluster.cuh"
 #include "../../common/ptx/mbarrier.cuh"
 #include "summary.cuh"
 
@@ -20,7 +21,7 @@ struct Mailbox {
       ptx::mbarrier_arrive_expect_bytes(&full, expected * sizeof(Summary<Op>));
       ptx::mbarrier_publish();
     }
-    asm volatile("barrier.cluster.arrive.relaxed;\nbarrier.cluster.wait;" ::: "memory");
+    ptx::cluster_meet();
   }
 
   // Sets table[slot] in the mailbox of the cluster's block number `block`, and does not wait.
