@@ -10,8 +10,8 @@ namespace sgemm {
 template <class Tile, int kWidth>
 class SliceCopier {
  public:
-  // Below A's last row we read that row over again, and to the right of B we read nothing. The sums
-  // that this spoils lie outside C, and are never stored.
+  // Beyond an edge we read A's last row, or B's first columns, over again. The sums that this
+  // spoils lie outside C, and are never stored.
   __device__ SliceCopier(const float* a, const float* b, int m, int n, int k, int tile_row,
                          int tile_col, int first_p)
       : n_(n), in_b_(tile_col + b_col_ < n) {
@@ -20,7 +20,7 @@ class SliceCopier {
       const int row = min(tile_row + a_row_ + i * kARowStep, m - 1);
       a_next_[i] = a + ptrdiff_t{row} * k + first_p + a_p_;
     }
-    b_next_ = b + ptrdiff_t{first_p + b_p_} * n + tile_col + b_col_;
+    b_next_ = b + ptrdiff_t{first_p + b_p_} * n + (tile_col + b_col_) % n;
   }
 
   // Starts to copy the next slice, and returns without waiting for it. The slice's first `zeros`
@@ -37,7 +37,8 @@ class SliceCopier {
     }
 #pragma unroll
     for (int p = 0; p < Tile::kDepth; p += kBRowStep) {
-      if (in_b_) copy<kWidth>(&slice.b[b_p_ + p][b_col_], b_next_, zeros > 0 && b_p_ + p < zeros);
+      if (kSkipsOutside && !in_b_) continue;
+      copy<kWidth>(&slice.b[b_p_ + p][b_col_], b_next_, zeros > 0 && b_p_ + p < zeros);
       b_next_ += ptrdiff_t{kBRowStep} * n_;
     }
   }
@@ -53,6 +54,10 @@ class SliceCopier {
       __pipeline_memcpy_async(to, from, kFloats * sizeof(float));
     }
   }
+
+  // Lanes that copy from one address are slow, and in a very narrow B many would. So in narrow
+  // tiles they copy nothing instead. In the others that test would cost more than it saves.
+  static constexpr bool kSkipsOutside = Tile::kCols <= 32 && kWidth == 4;
 
   // Eight threads share a row of A, so that together they read 32 bytes.
   static constexpr int kARowStep = Tile::kThreads / 8;

@@ -67,7 +67,7 @@ inline double reading_b_us(const Plan& plan, int sms) {
 
 // The product is done when the busiest SM is.
 inline double estimate_us(const Plan& plan, int sms) {
-  constexpr double kLaunchUs = 4, kSecondLaunchUs = 3, kWaitNs = 6;
+  constexpr double kLaunchUs = 4, kSecondLaunchUs = 3, kWaitNs = 6, kStartAndStoreSteps = 12;
   const TileChoice& tile = *plan.tile;
   const size_t tiles = size_t{blocks_for(plan.m, tile.rows)} * blocks_for(plan.n, tile.cols);
   double blocks = blocks_for(tiles * plan.parts, sms);
@@ -77,9 +77,8 @@ inline double estimate_us(const Plan& plan, int sms) {
 
   const int steps = tile.depth * blocks_for(std::min(plan.part_depth, plan.k), tile.depth);
   const double step_ns = blocks * (plan.n % 4 == 0 ? tile.aligned_ns : tile.unaligned_ns) + kWaitNs;
-  const int start_and_store_steps = 6 + tile.depth / 2;
-  const double tiles_us = kLaunchUs + std::max((steps + start_and_store_steps) * step_ns / 1000,
-                                               reading_b_us(plan, sms));
+  const double tiles_us =
+      kLaunchUs + std::max((steps + kStartAndStoreSteps) * step_ns / 1000, reading_b_us(plan, sms));
   // Partial sums cost more once they no longer fit in the L2 cache.
   const double partial_sum_ns = plan.scratch_size < 6'000'000 ? 0.0012 : 0.003;
   const double adding_us = kSecondLaunchUs + plan.scratch_size * partial_sum_ns / 1000;
@@ -123,6 +122,7 @@ inline Plan choose_plan(int m, int n, int k) {
   constexpr size_t kMostScratch = 1 << 25;  // 128 MiB
   Plan best = {m, n, k};
   for (const TileChoice& tile : kTileChoices) {
+    if (tile.cols > 16 && tile.cols >= 2 * n) continue;  // a narrower tile covers B just as well
     for (int parts = 1; parts <= kMostParts; parts += 1 + parts / 16) {
       Plan plan = tiled_plan(m, n, k, tile, parts);
       if (plan.scratch_size > kMostScratch) break;
