@@ -65,11 +65,10 @@ int main(int argc, char** argv) {
   lesson.remark(reference.method());
   const Expectation product = expect_product(d_c, reference, truncated_sum_bound(k));
 
-  const auto run = [&](const char* name, Target needs, const auto& multiply,
-                       const std::string& note = "") {
+  const auto run = [&](const char* name, Target needs, const auto& multiply) {
     const std::string obstacle = why_not(needs);
     if (!obstacle.empty()) return lesson.skip(name, obstacle);
-    lesson.run(name, product, [&] { multiply(a, b, c); }).note = note;
+    lesson.run(name, product, [&] { multiply(a, b, c); });
   };
   run("wmma", Target::kWmma, with_wmma::multiply);
   run("mma-sync", Target::kMmaSync, with_mma_sync::multiply);
@@ -78,9 +77,18 @@ int main(int argc, char** argv) {
   run("persistent", Target::kWgmma, persistent::multiply<128, 256, 1>);
   run("clusters", Target::kWgmma, persistent::multiply<128, 256, 2>);
   run("overlapped", Target::kWgmma, overlapped::multiply);
-  for (const tuned::Plan& plan : tuned::plans_for(m, n, k)) {
-    run("tuned", Target::kWgmma, plan, plan.description);
-    if (!every_plan) break;
+  if (const std::string obstacle = why_not(Target::kWgmma); !obstacle.empty()) {
+    lesson.skip("tuned", obstacle);
+  } else {
+    for (const tuned::Plan& plan : tuned::plans_for(m, n, k)) {
+      // Only the sums within a part are cut off, so a product in parts is held to a tighter bound.
+      const int depth = std::min(plan.layout.part_depth, k);
+      const double bound = truncated_sum_bound(depth) + float_sum_bound(ceil_div(k, depth));
+      const Expectation exact_enough =
+          expect_product(d_c, reference, std::min(bound, truncated_sum_bound(k)));
+      lesson.run("tuned", exact_enough, [&] { plan(a, b, c); }).note = plan.description;
+      if (!every_plan) break;
+    }
   }
   if (multiply_with_cublas) {
     lesson.run_vendor("cublas", product, [&] { multiply_with_cublas(a, b, c); });

@@ -72,7 +72,7 @@ inline double fitted_us(Shape s, int rows, int cols, Layout layout) {
   const double tile = steps * step_us(s, walk, parts, rows * cols, width) +
                       1.74e-4 * walk.tile_rows * width * store_penalty;
   return 4.2 + copy_us(s, 1.3) + parts_us(s, parts) +
-         together(walk.rounds * tile, memory_us(least_bytes(s)));
+         together(walk.rounds * tile + 0.35 * (walk.rounds - 1), memory_us(least_bytes(s)));
 }
 
 // An SM runs about four of these blocks at a time. They issue instructions, and wait for memory.
