@@ -18,8 +18,10 @@ struct SimulatorTotals {
 };
 
 struct TrafficCounter {
+  // Without this name, nvcc rewrites the declaration into a form that gcc warns about.
+  using Member = unsigned long long SimulatorTotals::*;
   const char* name;  // in JSON
-  unsigned long long SimulatorTotals::*count;
+  Member count;
 };
 
 // All but `launches` and `findings`.

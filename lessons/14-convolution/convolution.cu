@@ -160,7 +160,8 @@ void filter_plane(Lesson& lesson, std::vector<float>& plane, int rows, int cols,
       expect(d_out, reference, absolute_error(float_sum_bound(weights.size()) * largest_sum), cols);
   const unsigned grid = tile_count(rows, cols, block.y, block.x);
   // A large filter on a small image would give a few SMs a long job, and the others nothing.
-  const bool short_tiles = radius > 4 && tile_count(rows, cols, block.y * 8, block.x) < sm_count();
+  const bool short_tiles =
+      radius > 4 && tile_count(rows, cols, block.y * 8, block.x) < unsigned(sm_count());
 
   lesson.run("naive", filtered,
              [&] { filter_naive<<<grid, block>>>(d_in, d_out, rows, cols, d_weights, radius); });
