@@ -14,7 +14,9 @@ set_source_files_properties(${checkers} PROPERTIES COMPILE_OPTIONS -std=c++17)
 set_target_properties(tutor PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 CXX_STANDARD 20)
 target_compile_options(tutor PRIVATE -O0)
 target_compile_definitions(tutor PRIVATE PROJECT_FOLDER="${PROJECT_SOURCE_DIR}")
-target_link_libraries(tutor PRIVATE CLI11::CLI11 Threads::Threads)
+# iconv is part of glibc, but a conda environment may put a library of its own in front of it.
+find_package(Iconv REQUIRED)
+target_link_libraries(tutor PRIVATE CLI11::CLI11 Iconv::Iconv Threads::Threads)
 
 add_executable(sim-driver driver/driver.cpp driver/call_log.cpp)
 target_link_libraries(sim-driver PRIVATE cudasim ${CMAKE_DL_LIBS})
