@@ -1,6 +1,7 @@
 // cp.async.bulk.tensor, and which tensor maps the driver accepts.
+#include "../../../common/ptx/tensor_map.cuh"
 #include "matrix_data.cuh"
-#include "tensor_map_encoder.cuh"
+#include "record.cuh"
 
 constexpr int kTensorWords = 8192, kTileWords = 1024;
 
@@ -94,10 +95,10 @@ __global__ void run_copy(const __grid_constant__ CUtensorMap map, Copy copy, Act
 }
 
 CUresult encode(CUtensorMap* map, const Copy& copy, void* tensor) {
-  return tensor_map_encoder()(map, copy.type, copy.rank, tensor, copy.sizes, copy.strides, copy.box,
-                              copy.steps, CUtensorMapInterleave(copy.interleave),
-                              CUtensorMapSwizzle(copy.swizzle), CU_TENSOR_MAP_L2_PROMOTION_NONE,
-                              CUtensorMapFloatOOBfill(copy.fill));
+  return ptx::find_tensor_map_encoder()(
+      map, copy.type, copy.rank, tensor, copy.sizes, copy.strides, copy.box, copy.steps,
+      CUtensorMapInterleave(copy.interleave), CUtensorMapSwizzle(copy.swizzle),
+      CU_TENSOR_MAP_L2_PROMOTION_NONE, CUtensorMapFloatOOBfill(copy.fill));
 }
 
 void run(const Record& record, const Copy& copy, Action action) {

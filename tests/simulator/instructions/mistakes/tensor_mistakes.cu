@@ -3,7 +3,8 @@
 
 #include <algorithm>
 
-#include "../tensor_map_encoder.cuh"
+#include "../../../../common/ptx/tensor_map.cuh"
+#include "../record.cuh"
 
 enum Mistake {
   kNone,
@@ -156,9 +157,10 @@ CUtensorMap map_of(void* matrix) {
   const cuuint64_t sizes[] = {64, 64}, strides[] = {128};
   const u32 box[] = {64, 64}, steps[] = {1, 1};
   CUtensorMap map{};
-  tensor_map_encoder()(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 2, matrix, sizes, strides, box, steps,
-                       CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-                       CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  ptx::find_tensor_map_encoder()(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 2, matrix, sizes, strides,
+                                 box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
+                                 CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_NONE,
+                                 CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   return map;
 }
 
