@@ -9,6 +9,9 @@ FENCED = re.compile(r"^```.*?^```$", re.MULTILINE | re.DOTALL)
 LESSON = "[0-9][0-9]-*"
 SECTIONS = ["The idea", "The code", "Run it", "What to notice", "Common mistakes", "Things to try"]
 MISTAKES_TABLE = "| Mistake | What you see |"
+# The line under a title that leads to the page's translations, or back to its original.
+LANGUAGE_SWITCH = re.compile(r"^(English \| \[|\[English\]\().*\n\n", re.MULTILINE)
+QUESTIONS = 3
 
 
 def prose(page: Path) -> str:
@@ -46,15 +49,19 @@ def shape_faults(page: Path, text: str) -> list[str]:
         return []
     faults = []
     number = page.parent.name[:2]
-    if not re.match(rf"# {number} .+\n\n\*\*Goal:\*\* ", text):
+    if not re.match(rf"# {number} .+\n\n\*\*Goal:\*\* ", LANGUAGE_SWITCH.sub("", text)):
         faults.append(f'it must begin with "# {number} Title", and then "**Goal:**"')
     if not re.search(r"^(```|!\[)", text.partition("\n## ")[0], re.MULTILINE):
         faults.append("it needs a diagram before its first section")
 
-    wanted = SECTIONS + ["Exercise"] * (page.parent / "exercise").exists()
     found = re.findall(r"^## (.*)", FENCED.sub("", text), re.MULTILINE)
+    asks = "Questions" in found
+    wanted = SECTIONS + ["Questions"] * asks + ["Exercise"] * (page.parent / "exercise").exists()
     if found != wanted:
         faults.append(f"its sections must be {wanted}, but are {found}")
+    questions = text.partition("\n## Questions\n")[2].partition("\n## ")[0]
+    if asks and len(re.findall(r"</summary>\s*(?!</details>)\S", questions)) != QUESTIONS:
+        faults.append(f"it needs {QUESTIONS} questions, each with its answer in <details>")
     if MISTAKES_TABLE not in text.splitlines():
         faults.append(f'its common mistakes need the table "{MISTAKES_TABLE}"')
     ending = next_line(page.parent)

@@ -91,7 +91,7 @@ FAULTS = [
 ]
 
 
-class Pages(unittest.TestCase):
+class Checkout(unittest.TestCase):
     def setUp(self) -> None:
         self.root = Path(tempfile.mkdtemp()).resolve()
         self.addCleanup(shutil.rmtree, self.root)
@@ -111,6 +111,8 @@ class Pages(unittest.TestCase):
         )
         return run.returncode, run.stderr
 
+
+class Pages(Checkout):
     def test_a_sound_page_passes(self) -> None:
         self.assertEqual(self.pages(PAGE, "--check"), (0, ""))
 
@@ -131,6 +133,80 @@ class Pages(unittest.TestCase):
         stale = PAGE.replace("  y += x;\n", "").replace("on 2", "").replace("race", "")
         self.assertEqual(self.pages(stale), (0, ""))
         self.assertEqual(self.page.read_text(), PAGE)
+
+
+class Translations(Checkout):
+    def setUp(self) -> None:
+        super().setUp()
+        self.english = PAGE.replace("**Goal", "English | [简体中文](README.zh.md)\n\n**Goal")
+        self.chinese = self.page.with_name("README.zh.md")
+        switch = "[English](README.md) | 简体中文（由模型翻译）\n\n**目标"
+        self.chinese.write_text(PAGE.replace("**Goal", switch).replace("ran --sim", ""))
+        self.page.write_text(self.english)
+        self.assertEqual(self.run_pages("--translated", self.chinese), (0, ""))
+
+    def run_pages(self, *arguments) -> tuple[int, str]:
+        command = [self.root / "scripts/pages", *arguments]
+        run = subprocess.run(command, cwd=self.root, capture_output=True, text=True, check=False)
+        return run.returncode, run.stderr
+
+    def test_a_new_listing_reaches_the_translation_and_leaves_it_current(self) -> None:
+        self.assertIn("ran --sim first on 2", self.chinese.read_text())
+        self.page.with_name("first.cu").write_text(SOURCE.replace("y += x", "y *= 2"))
+        self.assertEqual(self.pages(self.english), (0, ""))
+        self.assertIn("y *= 2", self.chinese.read_text())
+        self.assertEqual(self.run_pages("--check", self.chinese), (0, ""))
+
+    def test_rewrapping_leaves_it_current(self) -> None:
+        self.assertEqual(self.pages(self.english.replace("be checked", "be\nchecked")), (0, ""))
+
+    def test_new_wording_fails_until_it_is_declared_translated(self) -> None:
+        changed = self.english.replace("be checked", "be read")
+        for flags in (["--check"], [], ["--check"]):
+            code, said = self.pages(changed, *flags)
+            self.assertEqual(code, 1)
+            self.assertIn("README.md has changed", said)
+            self.assertIn("scripts/pages --translated README.zh.md", said)
+        self.assertEqual(self.run_pages("--translated")[0], 2)
+        self.assertEqual(self.run_pages("--translated", self.chinese), (0, ""))
+        self.assertEqual(self.pages(changed, "--check"), (0, ""))
+
+    def test_each_fault_is_named(self) -> None:
+        sound = self.chinese.read_text()
+        for right, wrong, message in [
+            ("（由模型翻译）", "", "model-translated"),
+            ("（由模型翻译）", "<!-- 由模型翻译 -->", "model-translated"),
+            ("<!-- translated from", "<!-- from", "no stamp"),
+            ("<!-- excerpt: first.cu -->", "", "tied blocks must be"),
+            ("return y;\n```", "return x;\n```", "out of date"),
+            ("(#run-it)", "(#运行)", "broken link"),
+        ]:
+            with self.subTest(wrong=wrong):
+                self.chinese.write_text(sound.replace(right, wrong))
+                code, said = self.pages(self.english, "--check")
+                self.assertEqual(code, 1)
+                self.assertIn(message, said)
+
+    def test_a_translation_needs_its_original(self) -> None:
+        self.page.unlink()
+        self.assertIn("README.md, is gone", self.run_pages("--check")[1])
+
+    def test_tasks_and_hints_are_tied_by_their_wording(self) -> None:
+        folder = self.root / "lessons/02-second/exercise"
+        folder.mkdir()
+        task, hints = folder / "task.zh.txt", folder / "hints.zh.txt"
+        (folder / "exercise.cu").write_text("// Add.\nint x;  // TODO: add.\n")
+        (folder / "hints.txt").write_text("Use +.\n")
+        for path in (task, hints):
+            path.write_text("# 由模型翻译\n加法\n")
+        self.assertEqual(self.run_pages("--translated", task, hints), (0, ""))
+        (folder / "exercise.cu").write_text("// Add.\nlong x;  // TODO: add.\n")
+        self.assertNotIn(".zh.txt", self.run_pages("--check")[1])
+        (folder / "exercise.cu").write_text("// Add.\nlong x;  // TODO: subtract.\n")
+        (folder / "hints.txt").write_text("Use -.\n")
+        said = self.run_pages("--check")[1]
+        self.assertIn("task.zh.txt: exercise.cu has changed", said)
+        self.assertIn("hints.zh.txt: hints.txt has changed", said)
 
 
 if __name__ == "__main__":
