@@ -68,13 +68,13 @@ def excerpt(path: Path, body: str) -> str:
     return body
 
 
-def simulate(words: list[str]) -> "subprocess.CompletedProcess[str]":
+def simulate(words: list[str], *flags: str) -> "subprocess.CompletedProcess[str]":
     """As in a shell, leading words such as CUDASIM_DEVICES=2 set the environment."""
     environment, arguments = dict(os.environ), list(words)
     while arguments and re.match(r"\w+=", arguments[0]):
         name, _, value = arguments.pop(0).partition("=")
         environment[name] = value
-    command = [str(ROOT / "scripts/run"), "--sim", *arguments]
+    command = [str(ROOT / "scripts/run"), "--sim", *flags, *arguments]
     run = subprocess.run(
         command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False
     )

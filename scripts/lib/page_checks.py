@@ -11,6 +11,8 @@ SECTIONS = ["The idea", "The code", "Run it", "What to notice", "Common mistakes
 MISTAKES_TABLE = "| Mistake | What you see |"
 # The line under a title that leads to the page's translations, or back to its original.
 LANGUAGE_SWITCH = re.compile(r"^(English \| \[|\[English\]\().*\n\n", re.MULTILINE)
+# The first lessons have slides and questions.
+CORE_LESSONS = 6
 QUESTIONS = 3
 
 
@@ -18,9 +20,16 @@ def prose(page: Path) -> str:
     return FENCED.sub("", page.read_text(encoding="utf-8"))
 
 
-def anchors(page: Path) -> set[str]:
+def anchors(page: Path) -> list[str]:
+    """One for each heading, in order, as GitHub names them."""
     titles = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
-    return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
+    names = [re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles]
+    repeats = [names[:index].count(name) for index, name in enumerate(names)]
+    return [f"{name}-{repeat}" if repeat else name for name, repeat in zip(names, repeats)]
+
+
+def is_core(folder: Path) -> bool:
+    return int(folder.name[:2]) <= CORE_LESSONS
 
 
 def broken_links(page: Path, text: str) -> list[str]:

@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 
 from page_blocks import BLOCK, PageError
+from page_checks import prose
 
 # For each language, the words by which a translation tells its reader that a model made it.
 MARKS = {"zh": "由模型翻译"}
@@ -64,6 +65,10 @@ def with_blocks_of(original: Path, text: str) -> str:
     return BLOCK.sub(lambda _: next(blocks)[0], text)
 
 
+def heading_levels(page: Path) -> list[str]:
+    return re.findall(r"^#+ ", prose(page), re.MULTILINE)
+
+
 def translation_faults(translation: Path, text: str) -> list[str]:
     original = original_of(translation)
     name = shlex.quote(str(translation))
@@ -72,6 +77,8 @@ def translation_faults(translation: Path, text: str) -> list[str]:
     mark = MARKS[language_of(translation)]
     if mark not in re.sub(r"<!--.*?-->", "", text, flags=re.DOTALL):
         faults.append(f'it must say that it is model-translated, with the words "{mark}"')
+    if original.suffix == ".md" and heading_levels(translation) != heading_levels(original):
+        faults.append(f"it must have a heading for each of {original.name}'s, and no more")
     stamp = STAMP.search(text)
     if not stamp:
         faults.append(f"it has no stamp. Once it says what {original.name} says, {mend}")

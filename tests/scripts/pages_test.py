@@ -179,6 +179,7 @@ class Translations(Checkout):
             ("<!-- translated from", "<!-- from", "no stamp"),
             ("<!-- excerpt: first.cu -->", "", "tied blocks must be"),
             ("return y;\n```", "return x;\n```", "out of date"),
+            ("## What to notice", "### 要点", "a heading for each"),
             ("(#run-it)", "(#运行)", "broken link"),
         ]:
             with self.subTest(wrong=wrong):
