@@ -2,7 +2,8 @@
 #pragma once
 
 #include "../../common/rowwise_reference.h"
-#include "softmax_steps.cuh"
+#include "block_reduce.cuh"
+#include "variants.cuh"
 
 __global__ void layer_norm_naive(const float* x, const float* weight, const float* bias, float* y,
                                  size_t rows, int cols) {
@@ -90,4 +91,36 @@ __global__ void __launch_bounds__(1024)
     const int col = threadIdx.x + i * blockDim.x;
     if (col < cols) y[col] = values[i] * scale * weight[col] + bias[col];
   }
+}
+
+void run_layer_norm(Lesson& lesson, size_t rows, int cols, bool use_clusters) {
+  Random random(lesson.seed());
+  const std::vector<float> h_x = make_rows(random, rows, cols, 1000);
+  const std::vector<float> h_weight = random.floats(cols), h_bias = random.floats(cols);
+  std::vector<double> reference(h_x.size()), scales(h_x.size());
+  lesson.time_cpu([&] {
+    for (size_t i = 0; i < h_x.size(); i += cols) {
+      layer_norm_on_cpu(&h_x[i], h_weight.data(), h_bias.data(), &reference[i], &scales[i], cols);
+    }
+  });
+  const DeviceBuffer<float> d_x(h_x), d_weight(h_weight), d_bias(h_bias), d_y(h_x.size());
+  const Expectation right = expect(d_y, reference, scaled_error(row_sum_bound(cols), scales), cols);
+  const Expectation right_serially = expect(
+      d_y, reference, scaled_error(row_sum_bound(cols) + serial_sum_bound(cols), scales), cols);
+
+  lesson.moves_bytes(2.0 * d_x.bytes() + 2.0 * d_weight.bytes());
+  run_up_to(lesson, "naive", kMostNaiveCols, cols, right_serially, [&] {
+    layer_norm_naive<<<blocks_for(rows, kNaiveBlock), kNaiveBlock>>>(d_x, d_weight, d_bias, d_y,
+                                                                     rows, cols);
+  });
+  const int block = threads_for(cols, 8);
+  lesson.run("three-pass", right,
+             [&] { layer_norm_three_pass<<<rows, block>>>(d_x, d_weight, d_bias, d_y, cols); });
+  lesson.run("online", right,
+             [&] { layer_norm_online<<<rows, block>>>(d_x, d_weight, d_bias, d_y, cols); });
+  run_up_to(lesson, "registers", 1024 * kPerThread, cols, right, [&] {
+    layer_norm_registers<<<rows, threads_for(cols, kPerThread)>>>(d_x, d_weight, d_bias, d_y, cols);
+  });
+  run_fused_and_copy(lesson, rowwise::LayerNorm{d_weight, d_bias, kEpsilon}, h_x, d_x, d_y, cols,
+                     right, use_clusters);
 }

@@ -8,45 +8,102 @@
 //   registers   the row stays in registers, so one read
 //   fused       the same for rows of any width (common/kernels/rowwise)
 //   copy        cudaMemcpy of the matrix: the time to aim at
+//
+// Layer norm takes the same steps, in layer_norm_steps.cuh.
 #include "../../common/kernels/rowwise/rowwise.cuh"
 #include "../../common/lesson.cuh"
 #include "../../common/rowwise_reference.h"
+#include "block_reduce.cuh"
 #include "layer_norm_steps.cuh"
-#include "softmax_steps.cuh"
+#include "variants.cuh"
 
 constexpr size_t kRows = 8192, kSimulatorRows = 37;
 constexpr int kCols = 4096, kSimulatorCols = 1001;
 constexpr const char* kOperation = "softmax";  // or "layernorm"
-constexpr int kNaiveBlock = 128;
-constexpr int kMostNaiveCols = 1 << 16;    // a thread takes too long over more
-constexpr cudaStream_t kStream = nullptr;  // the default stream, which the lesson times
 
-// Whole warps, with at most `per_thread` columns for each thread until the block is full.
-int threads_for(int cols, int per_thread) {
-  return std::min(32 * blocks_for(cols, 32 * per_thread), 1024u);
+// The CPU reference, softmax_on_cpu, is in rowwise_reference.h, since lesson 22 uses it too.
+
+// Step 1. A thread for each row does what the CPU does.
+__global__ void softmax_naive(const float* x, float* y, size_t rows, int cols) {
+  const size_t row = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (row >= rows) return;
+  x += row * cols;
+  y += row * cols;
+
+  float largest = -FLT_MAX;
+  for (int col = 0; col < cols; ++col) largest = fmaxf(largest, x[col]);
+  float sum = 0;
+  for (int col = 0; col < cols; ++col) sum += expf(x[col] - largest);
+  for (int col = 0; col < cols; ++col) y[col] = expf(x[col] - largest) / sum;
 }
 
-void run_up_to(Lesson& lesson, const char* name, int most_cols, int cols,
-               const Expectation& expected, const Launch& launch) {
-  if (cols > most_cols) return lesson.skip(name, formatted("for up to %d columns", most_cols));
-  lesson.run(name, expected, launch);
+// Step 2. A block for each row, so that neighbouring threads read neighbouring columns.
+__global__ void softmax_three_pass(const float* x, float* y, int cols) {
+  x += size_t{blockIdx.x} * cols;
+  y += size_t{blockIdx.x} * cols;
+
+  float largest = -FLT_MAX;
+  for (int col = threadIdx.x; col < cols; col += blockDim.x) largest = fmaxf(largest, x[col]);
+  largest = block_max(largest);
+
+  float sum = 0;
+  for (int col = threadIdx.x; col < cols; col += blockDim.x) sum += __expf(x[col] - largest);
+  const float scale = 1 / block_sum(sum);
+
+  for (int col = threadIdx.x; col < cols; col += blockDim.x) {
+    y[col] = __expf(x[col] - largest) * scale;
+  }
 }
 
-// The last two rows. `op` is a rowwise::Softmax or a rowwise::LayerNorm.
-template <class Op>
-void run_fused_and_copy(Lesson& lesson, Op op, const std::vector<float>& h_x,
-                        const DeviceBuffer<float>& d_x, const DeviceBuffer<float>& d_y, int cols,
-                        const Expectation& expected, bool use_clusters) {
-  const size_t rows = h_x.size() / cols;
-  const DeviceBuffer<char> d_workspace(rowwise::workspace_bytes(rows, cols));
-  lesson.run("fused", expected, [&] {
-    CHECK(rowwise::normalise(op, d_x, d_y, rows, cols, d_workspace, kStream, use_clusters));
-  });
-  if (simulated()) return;
-  lesson.moves_bytes(2.0 * d_x.bytes());
-  lesson.run_vendor("copy", expect(d_y, h_x), [&] {
-    CHECK(cudaMemcpyAsync(d_y, d_x, d_x.bytes(), cudaMemcpyDeviceToDevice));
-  });
+// Step 3. The maximum and the sum in one pass: when the maximum rises, the sum so far is corrected.
+__global__ void softmax_online(const float* x, float* y, int cols) {
+  x += size_t{blockIdx.x} * cols;
+  y += size_t{blockIdx.x} * cols;
+
+  float largest = -FLT_MAX;  // not minus infinity, because that less itself is NaN
+  float sum = 0;
+  for (int col = threadIdx.x; col < cols; col += blockDim.x) {
+    const float new_largest = fmaxf(largest, x[col]);
+    sum = sum * __expf(largest - new_largest) + __expf(x[col] - new_largest);
+    largest = new_largest;
+  }
+  // The same correction joins the threads' sums.
+  const float row_largest = block_max(largest);
+  const float scale = 1 / block_sum(sum * __expf(largest - row_largest));
+
+  for (int col = threadIdx.x; col < cols; col += blockDim.x) {
+    y[col] = __expf(x[col] - row_largest) * scale;
+  }
+}
+
+// Step 4. The row stays in registers. The block needs a thread for every 16 columns.
+__global__ void __launch_bounds__(1024) softmax_registers(const float* x, float* y, int cols) {
+  x += size_t{blockIdx.x} * cols;
+  y += size_t{blockIdx.x} * cols;
+
+  float values[kPerThread];
+  float largest = -FLT_MAX;
+#pragma unroll
+  for (int i = 0; i < kPerThread; ++i) {
+    const int col = threadIdx.x + i * blockDim.x;
+    values[i] = col < cols ? x[col] : -INFINITY;  // which adds 0 to the sum
+    largest = fmaxf(largest, values[i]);
+  }
+  largest = block_max(largest);
+
+  float sum = 0;
+#pragma unroll
+  for (int i = 0; i < kPerThread; ++i) {
+    values[i] = __expf(values[i] - largest);
+    sum += values[i];
+  }
+  const float scale = 1 / block_sum(sum);
+
+#pragma unroll
+  for (int i = 0; i < kPerThread; ++i) {
+    const int col = threadIdx.x + i * blockDim.x;
+    if (col < cols) y[col] = values[i] * scale;
+  }
 }
 
 void run_softmax(Lesson& lesson, size_t rows, int cols, bool causal, bool use_clusters) {
@@ -75,38 +132,6 @@ void run_softmax(Lesson& lesson, size_t rows, int cols, bool causal, bool use_cl
   run_up_to(lesson, "registers", 1024 * kPerThread, cols, right,
             [&] { softmax_registers<<<rows, threads_for(cols, kPerThread)>>>(d_x, d_y, cols); });
   run_fused_and_copy(lesson, rowwise::Softmax(), h_x, d_x, d_y, cols, right, use_clusters);
-}
-
-void run_layer_norm(Lesson& lesson, size_t rows, int cols, bool use_clusters) {
-  Random random(lesson.seed());
-  const std::vector<float> h_x = make_rows(random, rows, cols, 1000);
-  const std::vector<float> h_weight = random.floats(cols), h_bias = random.floats(cols);
-  std::vector<double> reference(h_x.size()), scales(h_x.size());
-  lesson.time_cpu([&] {
-    for (size_t i = 0; i < h_x.size(); i += cols) {
-      layer_norm_on_cpu(&h_x[i], h_weight.data(), h_bias.data(), &reference[i], &scales[i], cols);
-    }
-  });
-  const DeviceBuffer<float> d_x(h_x), d_weight(h_weight), d_bias(h_bias), d_y(h_x.size());
-  const Expectation right = expect(d_y, reference, scaled_error(row_sum_bound(cols), scales), cols);
-  const Expectation right_serially = expect(
-      d_y, reference, scaled_error(row_sum_bound(cols) + serial_sum_bound(cols), scales), cols);
-
-  lesson.moves_bytes(2.0 * d_x.bytes() + 2.0 * d_weight.bytes());
-  run_up_to(lesson, "naive", kMostNaiveCols, cols, right_serially, [&] {
-    layer_norm_naive<<<blocks_for(rows, kNaiveBlock), kNaiveBlock>>>(d_x, d_weight, d_bias, d_y,
-                                                                     rows, cols);
-  });
-  const int block = threads_for(cols, 8);
-  lesson.run("three-pass", right,
-             [&] { layer_norm_three_pass<<<rows, block>>>(d_x, d_weight, d_bias, d_y, cols); });
-  lesson.run("online", right,
-             [&] { layer_norm_online<<<rows, block>>>(d_x, d_weight, d_bias, d_y, cols); });
-  run_up_to(lesson, "registers", 1024 * kPerThread, cols, right, [&] {
-    layer_norm_registers<<<rows, threads_for(cols, kPerThread)>>>(d_x, d_weight, d_bias, d_y, cols);
-  });
-  run_fused_and_copy(lesson, rowwise::LayerNorm{d_weight, d_bias, kEpsilon}, h_x, d_x, d_y, cols,
-                     right, use_clusters);
 }
 
 int main(int argc, char** argv) {

@@ -5,10 +5,10 @@
 //   naive   one launch for each step, and one thread for each cell
 //   tiled   a block's cells and their halo in shared memory
 //   window  a thread slides down a column, with three cells in registers
-//   fused   four steps in one pass over memory
+//   fused   four steps in one pass over memory                         (fused.cuh)
 //   tuned   eight steps in one pass, and four columns for each thread
 //
-// With --layers above 1 the plate becomes a solid, for which there are naive, window and tuned.
+// With --layers above 1 the plate becomes a solid (solid.cuh), which has naive, window and tuned.
 #include <functional>
 
 #include "../../common/kernels/heat/heat.cuh"
@@ -22,6 +22,13 @@ constexpr int kRows = 4096, kCols = 4096, kLayers = 1, kSteps = 16;
 constexpr int kSimulatorRows = 65, kSimulatorCols = 160;
 constexpr int kTile = 32, kBlockRows = 8, kWindowRows = 8, kFusedSteps = 4;
 
+// The problem, in GPU memory.
+struct Body {
+  int layers, rows, cols, steps;
+  const float* start;
+  float *result, *spare;
+};
+
 void step_on_cpu(const float* in, float* out, int rows, int cols) {
   for (int row = 1; row < rows - 1; ++row) {
     for (int col = 1; col < cols - 1; ++col) {
@@ -29,6 +36,19 @@ void step_on_cpu(const float* in, float* out, int rows, int cols) {
       out[i] = next_temperature(in[i], in[i - 1] + in[i + 1] + in[i - cols] + in[i + cols]);
     }
   }
+}
+
+std::vector<float> solve_on_cpu(std::vector<float> now, const Body& body) {
+  std::vector<float> next = now;  // so the edges are in both
+  for (int step = 0; step < body.steps; ++step) {
+    if (body.layers == 1) {
+      step_on_cpu(now.data(), next.data(), body.rows, body.cols);
+    } else {
+      step_solid_on_cpu(now.data(), next.data(), body.layers, body.rows, body.cols);
+    }
+    now.swap(next);
+  }
+  return now;
 }
 
 __global__ void step_naive(const float* in, float* out, int rows, int cols) {
@@ -84,13 +104,6 @@ __global__ void step_window(const float* __restrict__ in, float* __restrict__ ou
     here = below;
   }
 }
-
-// The problem, in GPU memory.
-struct Body {
-  int layers, rows, cols, steps;
-  const float* start;
-  float *result, *spare;
-};
 
 // Each pass reads what the last one wrote. Two arrays take turns, so that the last is `result`.
 void take_turns(const Body& body, int passes,
@@ -154,17 +167,20 @@ void run_solid(Lesson& lesson, const Expectation& expected, const Body& body) {
   });
 }
 
-std::vector<float> solve_on_cpu(std::vector<float> now, const Body& body) {
-  std::vector<float> next = now;  // so the edges are in both
-  for (int step = 0; step < body.steps; ++step) {
-    if (body.layers == 1) {
-      step_on_cpu(now.data(), next.data(), body.rows, body.cols);
-    } else {
-      step_solid_on_cpu(now.data(), next.data(), body.layers, body.rows, body.cols);
+void run_variants(Lesson& lesson, const Expectation& expected, const Body& body) {
+  if (blocks_for(body.rows, kBlockRows) > 65535) {
+    for (const char* name : {"naive", "tiled", "window", "fused"}) {
+      lesson.skip(name, "a grid has at most 65,535 blocks along y");
     }
-    now.swap(next);
+  } else if (body.layers == 1) {
+    run_plate(lesson, expected, body);
+  } else {
+    run_solid(lesson, expected, body);
   }
-  return now;
+  lesson.run("tuned", expected, [&] {
+    CHECK(heat::advance(body.start, body.result, {body.layers, body.rows, body.cols, kRate},
+                        body.steps, body.spare));
+  });
 }
 
 int main(int argc, char** argv) {
@@ -199,19 +215,7 @@ int main(int argc, char** argv) {
     CHECK(cudaMemset(d_spare, kPoison, d_spare.bytes()));
   };
   expected.reset();
-
-  if (blocks_for(rows, kBlockRows) > 65535) {
-    for (const char* name : {"naive", "tiled", "window", "fused"}) {
-      lesson.skip(name, "a grid has at most 65,535 blocks along y");
-    }
-  } else if (layers == 1) {
-    run_plate(lesson, expected, body);
-  } else {
-    run_solid(lesson, expected, body);
-  }
-  lesson.run("tuned", expected, [&] {
-    CHECK(heat::advance(d_start, d_result, {layers, rows, cols, kRate}, steps, d_spare));
-  });
+  run_variants(lesson, expected, body);
 
   std::vector<float> middle(size_t(rows) * cols);  // the layer to draw
   CHECK(cudaMemcpy(middle.data(), d_result + layers / 2 * middle.size(),

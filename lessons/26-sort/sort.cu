@@ -3,11 +3,11 @@
 //   nvcc -O3 -arch=native lessons/26-sort/sort.cu && ./a.out
 //
 //   rank       each key counts the keys that belong before it
-//   bitonic    a fixed network of comparisons sorts each tile in shared memory
-//   merge      bitonic tiles, merged in pairs until one run is left
-//   radix      four passes of count, scan and scatter, a byte of the key in each
-//   staged     the scatter goes through shared memory, to coalesce its stores
-//   one-sweep  a look-back replaces each pass's count and scan
+//   bitonic    a fixed network of comparisons sorts each tile in shared memory      (merge.cuh)
+//   merge      bitonic tiles, merged in pairs until one run is left                 (merge.cuh)
+//   radix      four passes of count, scan and scatter, a byte of the key in each    (radix.cuh)
+//   staged     the scatter goes through shared memory, to coalesce its stores       (staged.cuh)
+//   one-sweep  a look-back replaces each pass's count and scan                      (one_sweep.cuh)
 //   tuned      one-sweep with larger tiles, or rank for a short array
 #include <algorithm>
 #include <numeric>
@@ -15,6 +15,7 @@
 #include "../../common/kernels/sort/sort.cuh"
 #include "../../common/lesson.cuh"
 #include "data.h"
+#include "expect_sorted.cuh"
 #include "merge.cuh"
 #include "one_sweep.cuh"
 
@@ -49,55 +50,9 @@ __global__ void sort_rank(Items from, Items to, int n) {
   copy_item(from, i, to, rank);
 }
 
-// Sorts the first `count` keys on the CPU, in runs of `run`. Each value is its key's position in
-// the input, so the values show whether a sort is stable.
-Expectation expect_sorted(Lesson& lesson, const std::vector<unsigned>& input, int count, int run,
-                          Items d_out, std::vector<unsigned>& keys, std::vector<unsigned>& values) {
-  keys.assign(input.begin(), input.begin() + count);
-  values.resize(d_out.values ? count : 0);
-  std::iota(values.begin(), values.end(), 0);
-  std::vector<unsigned> spare_keys(keys.size()), spare_values(values.size());
-  lesson.moves_bytes(2.0 * (keys.size() + values.size()) * sizeof(unsigned));
-  lesson.time_cpu([&] {
-    for (int first = 0; first < count; first += run) {
-      sort_on_cpu({&keys[first], d_out.values ? &values[first] : nullptr},
-                  {spare_keys.data(), spare_values.data()}, std::min(run, count - first));
-    }
-  });
-
-  Expectation of_keys = expect_on_device(d_out.keys, keys);
-  if (!d_out.values) return of_keys;
-  const Expectation of_values = expect_on_device(d_out.values, values);
-  const auto reset = [=] {
-    of_keys.reset();
-    of_values.reset();
-  };
-  const auto compare = [=] {
-    Comparison found = of_keys.compare();
-    if (!found.passed()) return found;
-    found = of_values.compare();
-    if (!found.passed()) found.fail("these are the values, and the keys are in order");
-    return found;
-  };
-  return {reset, compare};
-}
-
-int main(int argc, char** argv) {
-  size_t size = small_sizes() ? kSimulatorSize : kSize;
-  std::string data = "random";
-  bool pairs = kPairs;
-  Lesson lesson("sort",
-                {"rank", "bitonic", "merge", "radix", "staged", "one-sweep", "tuned", "cub"});
-  lesson.size_option(&size, sorting::kMostKeys);
-  lesson.option("--data", &data, "The keys", {"random", "sorted", "equal", "skewed"});
-  lesson.option("--pairs", &pairs, "Give each key a value, which must move with it");
-  lesson.start(argc, argv);
+void run_sorts(Lesson& lesson, const std::vector<unsigned>& h_keys, bool pairs) {
+  const size_t size = h_keys.size(), value_count = pairs ? size : 0;
   const int n = static_cast<int>(size);
-  const size_t value_count = pairs ? size : 0;
-  const double bytes = 1.0 * (size + value_count) * sizeof(unsigned);
-  lesson.require_memory((sort_with_cub ? 5.5 : 4.3) * bytes, 3 * bytes);
-
-  const std::vector<unsigned> h_keys = make_keys(data, size, Random(lesson.seed()));
   std::vector<unsigned> keys, values(value_count);
   std::iota(values.begin(), values.end(), 0);
   const DeviceBuffer<unsigned> d_keys(h_keys), d_sorted_keys(size), d_spare_keys(size);
@@ -135,5 +90,21 @@ int main(int argc, char** argv) {
     CHECK(sorting::sort({in.keys, in.values}, {out.keys, out.values}, n, d_workspace));
   });
   if (sort_with_cub) lesson.run_vendor("cub", sorted, [&] { sort_with_cub(in, out, n); });
+}
+
+int main(int argc, char** argv) {
+  size_t size = small_sizes() ? kSimulatorSize : kSize;
+  std::string data = "random";
+  bool pairs = kPairs;
+  Lesson lesson("sort",
+                {"rank", "bitonic", "merge", "radix", "staged", "one-sweep", "tuned", "cub"});
+  lesson.size_option(&size, sorting::kMostKeys);
+  lesson.option("--data", &data, "The keys", {"random", "sorted", "equal", "skewed"});
+  lesson.option("--pairs", &pairs, "Give each key a value, which must move with it");
+  lesson.start(argc, argv);
+  const double bytes = (pairs ? 2.0 : 1.0) * size * sizeof(unsigned);
+  lesson.require_memory((sort_with_cub ? 5.5 : 4.3) * bytes, 3 * bytes);
+
+  run_sorts(lesson, make_keys(data, size, Random(lesson.seed())), pairs);
   return lesson.finish();
 }

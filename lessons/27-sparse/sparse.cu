@@ -5,12 +5,14 @@
 //
 //   thread-per-row  the CPU's loop, with a thread for each row
 //   warp-per-row    a warp shares a row, so its loads are coalesced
-//   ell             rows padded to one width and stored column by column
-//   balanced        every thread has the same number of entries, whatever their rows
+//   ell             rows padded to one width and stored column by column         (ell.cuh)
+//   balanced        every thread has an equal share of the entries               (balanced.cuh)
 //   tuned           every block has the same amount of work, and sums it in shared memory
 //
 //   bfs-all         breadth-first search: at each level, every vertex checks whether it is its turn
 //   bfs-frontier    only the vertices that the last level found do any work
+//
+// The searches are in search.cuh.
 #include <functional>
 
 #include "../../common/kernels/spmv/spmv.cuh"
