@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-KINDS = "listing|excerpt|simulator|findings"
+KINDS = "listing|excerpt|simulator|findings|recorded"
 BLOCK = re.compile(
     rf"^(?P<head><!-- (?P<kind>{KINDS}): (?P<words>[^\n]*?) -->\n+```\w*\n)(?P<body>.*?)^```$",
     re.MULTILINE | re.DOTALL,
@@ -100,7 +100,7 @@ def filled(page: Path, text: str, run_simulator: bool) -> str:
             body = listing(page.parent / words[0], words[1:])
         elif kind == "excerpt":
             body = excerpt(page.parent / words[0], body)
-        elif run_simulator:
+        elif run_simulator and kind != "recorded":  # a GPU's output is pasted
             output = findings(words) if kind == "findings" else simulate(words).stdout
             body = output.strip("\n") + "\n"
         return f"{block['head']}{body}```"

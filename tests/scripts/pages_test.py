@@ -58,6 +58,11 @@ ran --sim first on 2
 first.cu:3: error: race
 ```
 
+<!-- recorded: first -->
+```text
+first on a GPU: 2 ms
+```
+
 ## What to notice
 
 ## Common mistakes
@@ -153,7 +158,8 @@ class Translations(Checkout):
     def test_a_new_listing_reaches_the_translation_and_leaves_it_current(self) -> None:
         self.assertIn("ran --sim first on 2", self.chinese.read_text())
         self.page.with_name("first.cu").write_text(SOURCE.replace("y += x", "y *= 2"))
-        self.assertEqual(self.pages(self.english), (0, ""))
+        self.assertEqual(self.pages(self.english.replace("2 ms", "1 ms")), (0, ""))
+        self.assertIn("on a GPU: 1 ms", self.chinese.read_text())
         self.assertIn("y *= 2", self.chinese.read_text())
         self.assertEqual(self.run_pages("--check", self.chinese), (0, ""))
 
