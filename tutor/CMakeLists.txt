@@ -44,7 +44,7 @@ function(add_judging_program name)
 endfunction()
 
 set(home lib/cuda-lessons)
-add_judging_program(tutor learn.cpp main.cpp)
+add_judging_program(tutor learn.cpp main.cpp translation.cpp)
 add_subdirectory(grading)
 
 # Only so that editors and linters know how a checker is compiled.

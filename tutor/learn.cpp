@@ -5,6 +5,7 @@
 
 #include "../common/exit_codes.h"
 #include "../common/text.h"
+#include "translation.h"
 
 namespace {
 
@@ -39,7 +40,7 @@ bool is_started(const Exercise& exercise, const Learner& learner) {
 fs::path hand_out(const Exercise& exercise, const Learner& learner) {
   fs::path answer = answer_to(exercise, learner);
   if (!fs::exists(fs::symlink_status(answer))) {
-    write_file(answer, read_file(exercise.folder / "exercise.cu"));
+    write_file(answer, handout_of(exercise));
     printf("Made %s for you to edit. The task is at its top.\n", shown(answer).c_str());
   }
   return answer;
@@ -115,7 +116,7 @@ int Learner::show_progress() const {
   }
   printf("\n%zu of %zu pass.\n", passed, exercises().size());
   if (next == nullptr) return 0;
-  const fs::path answer = hand_out(*next, *this), page = next->page;
+  const fs::path answer = hand_out(*next, *this), page = page_of(*next);
   printf("Next: %s\n", next->name.c_str());
   if (fs::exists(page)) printf("  read   %s\n", shown(page).c_str());
   const std::string learn = command_name("learn");
@@ -155,9 +156,8 @@ int Learner::watch(const std::string& lesson) const {
 int Learner::hint(const std::string& lesson) const {
   const Exercise* exercise = choose(lesson, *this);
   if (exercise == nullptr) return 0;
-  const fs::path file = exercise->folder / "hints.txt";
-  if (!fs::exists(file)) throw std::runtime_error(exercise->name + " has no hints");
-  const Words hints = split(contents(file) + "\n", "\n\n");
+  const Words hints = hints_of(*exercise);
+  if (hints.empty()) throw std::runtime_error(exercise->name + " has no hints");
   // One character for each hint that has been shown.
   const fs::path tally = answers / ".hints" / exercise->name;
   const size_t count = std::min(hints.size(), (fs::exists(tally) ? fs::file_size(tally) : 0) + 1);
@@ -173,7 +173,8 @@ int Learner::hint(const std::string& lesson) const {
 int Learner::reset(const std::string& lesson) const {
   const Exercise& exercise = find_exercise(lesson);
   const fs::path answer = answer_to(exercise, *this);
-  if (fs::exists(answer) && contents(answer) != contents(exercise.folder / "exercise.cu")) {
+  if (fs::exists(answer) && contents(answer) != contents(exercise.folder / "exercise.cu") &&
+      contents(answer) != handout_of(exercise)) {
     const fs::path copy = numbered_copy_path(answer, answers / "old");
     fs::create_directories(copy.parent_path());
     fs::copy_file(answer, copy);

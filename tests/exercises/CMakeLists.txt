@@ -45,6 +45,14 @@ add_test(NAME scripts.learn COMMAND "${here}/learn-test" "${PROJECT_SOURCE_DIR}"
 set_tests_properties(scripts.learn PROPERTIES LABELS scripts)
 
 find_program(PYTHON3 python3)
+if(PYTHON3)
+  add_test(NAME scripts.learn.translations
+           COMMAND ${CMAKE_COMMAND} -E env TUTOR=$<TARGET_FILE:tutor> "${here}/translations_test.py")
+  set_tests_properties(scripts.learn.translations PROPERTIES LABELS scripts)
+else()
+  add_skipped_test(scripts.learn.translations "Install Python 3 to run this")
+endif()
+
 if(NOT PYTHON3 OR NOT TARGET grader)
   add_skipped_test(scripts.grade "Install Python 3, and run scripts/grade --help once, to run this")
   return()
