@@ -106,7 +106,10 @@ class Translations(unittest.TestCase):
             ("team = 0", "team = blockIdx.x"),
             ("player = 0", "player = threadIdx.x"),
             ("shirt = 0", "shirt = team * blockDim.x + player + 1"),
-            ('printf("All', 'roll_call<<<teams, players>>>(); cudaDeviceSynchronize(); printf("All'),
+            (
+                'printf("All',
+                'roll_call<<<teams, players>>>(); cudaDeviceSynchronize(); printf("All',
+            ),
         ]:
             text = text.replace(old, new)
         (self.answers / "01-hello.cu").write_text(text, encoding="utf-8")
@@ -126,7 +129,9 @@ class Translations(unittest.TestCase):
         (exam / "exercise.cu").write_text("// Another task.\n")
         (exam / "hints.txt").write_text("# Another hint.\n")
         self.assertEqual(self.handout(CHINESE, "90-exam"), "// Another task.\n")
-        self.assertIn("Hint 1 of 1 for 90-exam\n# Another hint.\n", self.learn(CHINESE, "hint", "90"))
+        self.assertIn(
+            "Hint 1 of 1 for 90-exam\n# Another hint.\n", self.learn(CHINESE, "hint", "90")
+        )
 
 
 if __name__ == "__main__":
