@@ -103,6 +103,9 @@ class Tensors {
       const json listing = json::parse(open(index));
       for (const json& name : listing.at("weight_map")) names.insert(name.get<std::string>());
     }
+    if (!exists(index) && !exists(folder / "model.safetensors")) {
+      refuse(folder / "model.safetensors", "there is no such file, and no other format is read");
+    }
     for (const std::string& name : names) add_file(folder / name);
   }
 

@@ -14,7 +14,7 @@ constexpr int kLongestText = 1 << 20;
 struct Flags {
   std::string shape;
   int context, tokens;
-  std::string folder = {}, temperature = {}, serve = {};
+  std::string folder = {}, temperature = {}, top_p = {}, serve = {};
   bool describe = false;
   Shape sizes = {};  // 0 leaves a size as --shape has it
 
@@ -34,15 +34,17 @@ struct Flags {
     lesson.option("--vocabulary", &sizes.vocabulary, "Changes --shape", 1, 1 << 20);
     variants.insert(variants.end(), {"best", "best-int8"});
     lesson.option("--serve", &serve, "For scripts/chat: decode the tokens on stdin", variants);
+    lesson.option("--top-p", &top_p, "For scripts/chat: draw only from the likeliest tokens");
     lesson.option("--describe", &describe, "For scripts/chat: print the model's limits");
   }
 
   Settings settings(const Lesson& lesson) const {
-    char* end = nullptr;
-    const float value = strtof(temperature.c_str(), &end);
-    if (*end != 0 || !(value >= 0 && value <= 100))
-      lesson.refuse("--temperature must be from 0 to 100");
-    return {context, tokens, value, static_cast<uint32_t>(lesson.seed())};
+    const float heat = number_in(temperature, 0), share = number_in(top_p, 1);
+    if (!(heat >= 0 && heat <= 100)) lesson.refuse("--temperature must be from 0 to 100");
+    if (!(share > 0 && share <= 1)) lesson.refuse("--top-p must be above 0, and at most 1");
+    if (share < 1 && heat == 0) lesson.refuse("--top-p needs a --temperature above 0");
+    if (!top_p.empty() && serve.empty() && !describe) lesson.refuse("--top-p is for scripts/chat");
+    return {context, tokens, heat, share, static_cast<uint32_t>(lesson.seed())};
   }
 
   // Reads or makes the weights, or exits saying why not.
@@ -68,6 +70,13 @@ struct Flags {
   }
 
  private:
+  // NaN if it is not one.
+  static float number_in(const std::string& text, float otherwise) {
+    char* end = nullptr;
+    const float value = strtof(text.c_str(), &end);
+    return text.empty() ? otherwise : *end == 0 ? value : NAN;
+  }
+
   static std::vector<int*> sizes_of(Shape& s) {
     return {&s.layers, &s.width, &s.heads, &s.kv_heads, &s.head_size, &s.hidden, &s.vocabulary};
   }

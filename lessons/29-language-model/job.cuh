@@ -41,7 +41,7 @@ using Decode = std::function<void(int first, int count)>;
 struct Settings {
   int context;  // tokens that are in the cache at the start
   int tokens;   // steps to make room for after them
-  float temperature;
+  float temperature, top_p;
   uint32_t seed;
 
   int capacity() const { return context + tokens; }

@@ -10,6 +10,11 @@ if(PYTHON3)
   add_test(NAME ${LESSON}.sim.checkpoints
            COMMAND "${PYTHON3}" -B "${tests}/checkpoint_test.py" $<TARGET_FILE:sim-${LESSON}>)
   set_tests_properties(${LESSON}.sim.checkpoints PROPERTIES LABELS sim)
+  foreach(mode IN LISTS TEST_MODES)
+    add_test(NAME ${LESSON}.${mode}.serving
+             COMMAND "${PYTHON3}" -B "${tests}/serve_test.py" $<TARGET_FILE:${mode}-${LESSON}> ${mode})
+    set_tests_properties(${LESSON}.${mode}.serving PROPERTIES LABELS ${mode})
+  endforeach()
 else()
   add_skipped_test(checkpoints "Install Python 3 to run this")
 endif()

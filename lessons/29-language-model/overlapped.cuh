@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../../common/ptx/hopper_launch.cuh"
+#include "../../common/ptx/prefetch.cuh"
 #include "stages.cuh"
 
 // Asks for this warp's two rows to be brought into L2, a line of 128 bytes at a time.
@@ -10,7 +11,7 @@ __device__ void prefetch_rows(const Matrix<Weight>& matrix) {
   constexpr int kLine = 128 / sizeof(Weight);
   if (first_row() >= matrix.rows) return;
   for (int i = kLine * (threadIdx.x % 32); i < 2 * matrix.columns; i += kLine * 32) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(matrix.row(first_row()) + i));
+    prefetch_to_l2(matrix.row(first_row()) + i);
   }
 }
 

@@ -1,18 +1,22 @@
 """Adds compiled PyTorch to the lesson's benchmarks: the same model, in one CUDA graph.
 
 scripts/bench gives it the lesson's results on stdin, a run to a line, and records what it prints.
+Compiling takes a minute for each run, so each has a process, and they take turns on the GPU.
 """
 
 from __future__ import annotations
 
 import json
+import multiprocessing
 import statistics
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from typing import Any, Callable
 
 try:
     import torch
     import torch._inductor.config
+    from torch._inductor.runtime.benchmarking import benchmarker
     from torch.nn import functional
 except ImportError:
     print("To time PyTorch as well: pip install torch", file=sys.stderr)
@@ -74,11 +78,18 @@ def make_step(sizes: dict[str, Any]) -> Callable[[Any, Any], Any]:
     return step
 
 
-def record(sizes: dict[str, Any]) -> Callable[[], None]:
+def record(sizes: dict[str, Any], gpu: Any) -> Callable[[], None]:
     """Compiles a step, and returns a function that replays it."""
     # This lets the compiler write and tune its own matrix-vector kernels, which beat cuBLAS's.
     torch._inductor.config.coordinate_descent_tuning = True
-    torch.compiler.reset()
+    time_kernel = benchmarker.benchmark_gpu
+
+    # It tunes by timing them, and would choose badly on a busy GPU.
+    def time_kernel_alone(*arguments: Any, **options: Any) -> Any:
+        with gpu:
+            return time_kernel(*arguments, **options)
+
+    benchmarker.benchmark_gpu = time_kernel_alone
     step = torch.compile(make_step(sizes), fullgraph=True, dynamic=False)
     token, position = (torch.tensor([n], device="cuda") for n in (1, sizes["context"]))
     graph = torch.cuda.CUDAGraph()
@@ -109,8 +120,29 @@ def row_for(replay: Callable[[], None], tokens: int) -> dict[str, Any]:
     return {"name": "torch.compile", "status": "pass", "vendor": True, "ms": round(ms, 5)}
 
 
+def time_run(sizes: dict[str, Any], gpu: Any, all_compiled: Any) -> dict[str, Any]:
+    try:
+        replay = record(sizes, gpu)
+        torch.cuda.synchronize()
+    finally:
+        all_compiled.wait()
+    with gpu:
+        return row_for(replay, sizes["tokens"])
+
+
+def main() -> None:
+    runs = [json.loads(line) for line in sys.stdin]
+    spawn = multiprocessing.get_context("spawn")
+    with spawn.Manager() as manager, ProcessPoolExecutor(len(runs), spawn) as pool:
+        gpu, all_compiled = manager.Lock(), manager.Barrier(len(runs))
+        rows = [pool.submit(time_run, run["options"], gpu, all_compiled) for run in runs]
+        for run, row in zip(runs, rows):
+            run["variants"].append(row.result())
+            print(json.dumps(run), flush=True)
+
+
 if __name__ == "__main__":
-    for line in sys.stdin:
-        run = json.loads(line)
-        run["variants"].append(row_for(record(run["options"]), run["options"]["tokens"]))
-        print(json.dumps(run), flush=True)
+    if not torch.cuda.is_available():
+        print("This PyTorch cannot use the GPU. Install a build for CUDA.", file=sys.stderr)
+        sys.exit(77)
+    main()

@@ -75,7 +75,7 @@ def run(*flags, files=None, requests=b"", **changes):
 
 
 def logits(**arguments):
-    result = run(requests=b"0 3 0\n1 8 1\n", **arguments)
+    result = run(requests=b"text 2 3 8 write 1 logits", **arguments)
     assert result.returncode == 0, result.stderr
     return struct.unpack("<9f", result.stdout[-36:])
 
@@ -150,29 +150,6 @@ class Checkpoints(unittest.TestCase):
     def test_texts_that_are_too_long(self):
         self.refused(run("--tokens", "17"), "this model takes 16")
         self.refused(run("--tokens", "9", model_type="mistral", sliding_window=8), "takes 8")
-
-    def test_bad_requests(self):
-        self.refused(run(requests=b"0 9 0\n"), "not in the model's vocabulary")
-        self.refused(run(requests=b"1 0 0\n"), "past the end")
-        self.refused(run(requests=b"hello\n"), "three numbers")
-
-    def test_sampling_follows_the_softmax(self):
-        """Over many positions, a token is drawn about as often as its probabilities add up to."""
-        steps, temperature = 150, 0.5
-        result = run(
-            *("--serve", "fused", "--tokens", str(steps), "--temperature", str(temperature)),
-            requests=b"".join(b"%d %d 1\n" % (i, i % 9) for i in range(steps)),
-            max_position_embeddings=steps,
-        )
-        replies = result.stdout[len(b"ready\n") :]
-        drawn = expected = variance = 0
-        for token, *values in struct.iter_unpack("<cx9f", replies):
-            weights = [math.exp(value / temperature) for value in values]
-            chance = max(weights) / sum(weights)
-            drawn += weights[int(token)] == max(weights)
-            expected, variance = expected + chance, variance + chance * (1 - chance)
-        self.assertEqual(len(replies), 38 * steps)
-        self.assertLess(abs(drawn - expected), 3 * math.sqrt(variance))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 # mypy: ignore-errors
 """Holds lesson 29, in the simulator, to the transformers library. It downloads a real model."""
 
+import contextlib
+import io
 import json
 import shutil
 import subprocess
@@ -14,7 +16,7 @@ import transformers
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "lessons/29-language-model/chat"))
-from chat import encode  # noqa: E402
+from chat import Printer, encode  # noqa: E402
 from engine import DEFAULT_MODEL, Engine, Model  # noqa: E402
 
 PROMPTS = ("What is the capital of France?", "Write a line of Python.", "Is 17 prime? 答えて")
@@ -48,8 +50,9 @@ class AgainstTransformers(unittest.TestCase):
         for _ in range(steps):
             with torch.no_grad():
                 expected = theirs(torch.tensor([text])).logits[0, -1]
-            text.append(engine.next_token(text, want_logits=True))
-            gap = (torch.tensor(engine.logits.tolist()) - expected).abs().max().item()
+            token, logits = engine.predict(text)
+            text.append(token)
+            gap = (torch.tensor(logits) - expected).abs().max().item()
             self.assertLess(gap, 2e-5 * expected.abs().max().item())
             self.assertEqual(text[-1], expected.argmax().item())
             worst = max(worst, gap)
@@ -86,7 +89,16 @@ class AgainstTransformers(unittest.TestCase):
                 self.setUp()
                 self.save_small_model(**settings)
                 with Engine(Model(str(self.folder), "sim"), variant, 16) as engine:
-                    self.agree(engine, their_model(self.folder), range(5, 12), 3)
+                    self.agree(engine, their_model(self.folder), range(5, 15), 3)
+
+    def test_characters_that_span_tokens_are_printed_whole(self):
+        text = "你好，龘 👩‍👩‍👧 é\t\ufffd end"
+        printer = Printer(self.tokenizer)
+        with contextlib.redirect_stdout(io.StringIO()) as shown:
+            for token in self.tokenizer.encode(text):
+                printer.add(token)
+                self.assertTrue(text.startswith(shown.getvalue()))
+            self.assertEqual(printer.finish(), text)
 
     def test_the_command(self):
         self.save_small_model(vocab_size=len(self.tokenizer), max_position_embeddings=128)
@@ -110,6 +122,17 @@ class AgainstTransformers(unittest.TestCase):
         result = chat("--model", self.folder, "word " * 200)
         self.assertEqual(result.returncode, 2)
         self.assertRegex(result.stderr, r"the prompt is 2\d\d tokens, and must be from 1 to 127")
+
+        for flags, reason in (
+            (("--model", self.folder / "config.json"), "is not a folder"),
+            (("--model", self.folder, "--top-p", 0.9), "needs a --temperature"),
+        ):
+            result = chat(*flags, "Hello")
+            self.assertEqual((result.returncode, reason in result.stderr), (2, True))
+
+        (self.folder / "tokenizer.json").unlink()
+        result = chat("--model", self.folder, "Hello")
+        self.assertEqual((result.returncode, "tokenizer" in result.stderr), (2, True))
 
         (self.folder / "config.json").write_text(json.dumps({"model_type": "gpt2"}))
         result = chat("--model", self.folder, "Hello")

@@ -30,23 +30,27 @@ template <class Weight>
 cudaError_t decode(const Model<Weight>& model, const Plan& plan, const Sequence& sequence,
                    int first, int count, float* logits, void* workspace, cudaStream_t stream) {
   if (first < 0 || count < 0 || count > sequence.capacity - first) return cudaErrorInvalidValue;
-  RETURN_IF_FAILED(cudaMemsetAsync(workspace, 0xFF, workspace_bytes(plan) / 2, stream));
   ptx::Launch how = {dim3(plan.blocks), kThreads + 32, static_cast<size_t>(plan.shared_bytes)};
   how.stream = stream;
   how.cooperative = true;
 
   Step step = {};
   step.plan = plan;
+  // Every mailbox has to be emptied, so there are no more than these steps need.
+  int parts = 1;
+  for (int keys = first + 1; keys <= first + count; ++keys) {
+    parts = std::max(parts, split_keys(plan, model.shape, keys).parts);
+  }
+  lay_out_mail(step.plan, model.shape, parts);
+  RETURN_IF_FAILED(cudaMemsetAsync(workspace, 0xFF, workspace_bytes(step.plan) / 2, stream));
   step.sequence = sequence;
   step.score_scale = 1 / (std::log(2.0f) * std::sqrt(static_cast<float>(model.shape.head_size)));
   step.mail = static_cast<float*>(workspace);
-  step.next_mail = step.mail + plan.token_words;
+  step.next_mail = step.mail + step.plan.token_words;
   for (int i = 0; i < count; ++i) {
     step.position = first + i;
     step.logits = logits + static_cast<size_t>(i) * model.shape.vocabulary;
-    const int keys = step.position + 1;
-    step.span = keys_per_split(plan, keys);
-    step.splits = ceil_div(keys, step.span);
+    step.split = split_keys(plan, model.shape, step.position + 1);
     RETURN_IF_FAILED(ptx::launch(decode_step<Weight>, how, model, step));
     std::swap(step.mail, step.next_mail);
   }

@@ -22,6 +22,8 @@ constexpr int kSummaryWords = 4;
 constexpr int kPartsTogether = 4;
 // A warp takes this many bytes of keys at a time, and as many of values.
 constexpr int kKeyBatchBytes = 2048;
+// So many query heads of a group can share one reading of their keys.
+constexpr int kMostSharers = 8;
 
 // How a matrix is cut up. Each block takes a run of its pairs of rows, and deals them to its warps.
 // A page holds some whole pairs; or, if they are too long, a piece of each row of one.
@@ -48,8 +50,8 @@ struct Plan {
   int blocks;
   Cut qkv, out, gate_up, down, output;
   int lanes_per_key;  // 16 or 32, each with four elements
-  int most_splits;    // how many blocks may share a head's keys
   int least_span;     // fewer keys are not worth a block of their own
+  int most_sharers;   // heads that may read their keys together
 
   // Shared memory, in bytes from its start. The pages come first.
   int slots, pages_in_flight;
@@ -61,6 +63,23 @@ struct Plan {
 
   __host__ __device__ int keys_per_batch() const { return lanes_per_key == 16 ? 8 : 4; }
 };
+
+// Makes room for each head's keys to be split among so many blocks.
+inline void lay_out_mail(Plan& plan, const Shape& shape, int splits) {
+  constexpr int kLine = 32;
+  const int part_words = shape.head_size + kSummaryWords;
+  plan.parts_at = round_up(shape.qkv_size(), kLine);
+  plan.attended_at = round_up(plan.parts_at + shape.heads * splits * part_words, kLine);
+  plan.hidden_at = round_up(plan.attended_at + shape.width, kLine);
+  plan.result_at = round_up(plan.hidden_at + shape.hidden, kLine);
+  plan.layer_words = round_up(plan.result_at + shape.width, kLine);
+  plan.candidates_at = shape.layers * plan.layer_words;
+  plan.token_words = round_up(plan.candidates_at + 4 * plan.blocks, kLine);
+}
+
+inline int most_splits(const Plan& plan, const Shape& shape, int sharers) {
+  return std::max(1, plan.blocks * sharers / shape.heads);
+}
 
 template <class Weight>
 Cut cut_matrix(const Matrix<Weight>& matrix, const Plan& plan, int held_steps) {
@@ -85,20 +104,12 @@ Plan make_plan(const Model<Weight>& model, int sms, int shared_limit) {
   const int most_rows = std::max({shape.qkv_size(), 2 * shape.hidden, shape.vocabulary});
   plan.blocks = std::min(sms, ceil_div(most_rows, 2 * kWarps));
   plan.lanes_per_key = shape.head_size <= 64 ? 16 : 32;
-  plan.most_splits = std::max(1, plan.blocks / shape.heads);
   plan.least_span = shape.q_size() > 1024 ? 128 : 64;  // Every block reads every part.
+  plan.most_sharers = std::min(shape.group(), kMostSharers);
+  lay_out_mail(plan, shape, most_splits(plan, shape, plan.most_sharers));
 
-  constexpr int kLine = 32;
-  const int part_words = shape.head_size + kSummaryWords;
-  plan.parts_at = round_up(shape.qkv_size(), kLine);
-  plan.attended_at = round_up(plan.parts_at + shape.heads * plan.most_splits * part_words, kLine);
-  plan.hidden_at = round_up(plan.attended_at + shape.width, kLine);
-  plan.result_at = round_up(plan.hidden_at + shape.hidden, kLine);
-  plan.layer_words = round_up(plan.result_at + shape.width, kLine);
-  plan.candidates_at = shape.layers * plan.layer_words;
-  plan.token_words = round_up(plan.candidates_at + 4 * plan.blocks, kLine);
-
-  const int attention_words = 3 * shape.head_size + kWarps * (2 + 4 * plan.lanes_per_key);
+  const int attention_words =
+      (plan.most_sharers + 2) * shape.head_size + kWarps * (2 + 4 * plan.lanes_per_key);
   const int input_bytes =
       4 * std::max({shape.width + kThreads, shape.hidden, shape.q_size(), attention_words});
   const int residual_bytes = 8 * ceil_div(shape.width / 2, plan.blocks);
@@ -120,16 +131,35 @@ Plan make_plan(const Model<Weight>& model, int sms, int shared_limit) {
   return plan;
 }
 
-// More splits mean fewer keys for each, but more parts to collect.
-inline int keys_per_split(const Plan& plan, int keys) {
-  int splits = ceil_div(keys, plan.least_span);
-  if (splits > kPartsTogether) {
-    splits = round_up(ceil_div(keys, kWarps * plan.keys_per_batch()), kPartsTogether);
+// How attention's work is dealt out. A block takes a span of the keys, for some heads of a group.
+struct Split {
+  int sharers, warps_per_head;  // of one block
+  int parts, span;              // that a head's keys are cut into, and the keys in each
+};
+
+// More parts mean fewer keys for each block, but more to collect.
+inline Split split_for(const Plan& plan, const Shape& shape, int keys, int sharers) {
+  int parts = ceil_div(keys, plan.least_span);
+  if (parts > kPartsTogether) {
+    parts = round_up(ceil_div(keys, kWarps * plan.keys_per_batch()), kPartsTogether);
   }
-  splits = std::min(splits, plan.most_splits);
+  parts = std::min(parts, most_splits(plan, shape, sharers));
   constexpr int kLongSpan = 512;  // From here on, the keys take longer than another trip to L2.
-  if (splits > kPartsTogether && keys / splits < kLongSpan) splits -= splits % kPartsTogether;
-  return round_up(ceil_div(keys, splits), plan.keys_per_batch());
+  if (parts > kPartsTogether && keys / parts < kLongSpan) parts -= parts % kPartsTogether;
+  const int span = round_up(ceil_div(keys, parts), plan.keys_per_batch());
+  return {sharers, kWarps / sharers, ceil_div(keys, span), span};
+}
+
+// Heads that read their keys apart can use up L2's bandwidth. Sharing makes for more parts, so it
+// pays only in a long text.
+inline Split split_keys(const Plan& plan, const Shape& shape, int keys) {
+  constexpr int kLeastSpan = 256, kSpanPerPart = 40;  // measured on an H100
+  for (int sharers = plan.most_sharers; sharers > 1; --sharers) {
+    if (shape.group() % sharers != 0) continue;
+    const Split split = split_for(plan, shape, keys, sharers);
+    if (split.span >= std::max(kLeastSpan, kSpanPerPart * split.parts)) return split;
+  }
+  return split_for(plan, shape, keys, 1);
 }
 
 // All that one launch needs besides the model.
@@ -137,7 +167,7 @@ struct Step {
   Plan plan;
   Sequence sequence;
   int position;
-  int splits, span;   // how many blocks share each head's keys, and how many keys each takes
+  Split split;
   float score_scale;  // from a dot product to a power of 2
   float* logits;
   float* mail;       // empty when the launch starts

@@ -77,10 +77,13 @@ class Stages {
 
   __device__ void attend_to_cache() {
     for_each_task(shape(), step_, first_task_, [&](const Task& task) {
+      const bool shared = step_.split.sharers > 1;
       if (plan().lanes_per_key == 16) {
-        attend<16>(shape(), step_, task, warp_, mail_, input_, reader_);
+        if (!shared) return attend<16, false>(shape(), step_, task, warp_, mail_, input_, reader_);
+        attend<16, true>(shape(), step_, task, warp_, mail_, input_, reader_);
       } else {
-        attend<32>(shape(), step_, task, warp_, mail_, input_, reader_);
+        if (!shared) return attend<32, false>(shape(), step_, task, warp_, mail_, input_, reader_);
+        attend<32, true>(shape(), step_, task, warp_, mail_, input_, reader_);
       }
     });
   }

@@ -15,27 +15,35 @@ from typing import Any
 import quality
 from engine import DEFAULT_MODEL, USUAL_CONTEXT, Engine, Model, fail, positive
 
+VARIANTS = "best best-int8 plain fused graph overlapped persistent tuned int8 tuned-int8".split()
 # What a model writes is shown as text alone: a terminal would obey its control characters.
 WITHOUT_CONTROLS = {
     code: None for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"
 }
 
 
+def as_text(argument: str) -> str:
+    """Python keeps bytes that are not UTF-8 in a form that no tokenizer takes."""
+    return argument.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="scripts/chat", description=__doc__)
+    name = os.environ.get("CHAT_COMMAND", "scripts/chat")
+    parser = argparse.ArgumentParser(prog=name, description=__doc__)
     add = parser.add_argument
-    add("prompt", nargs="*", help="one question; without it, each line of stdin is a turn")
+    add("prompt", nargs="*", type=as_text, help="one question; or each line of stdin is a turn")
     add("--model", default=DEFAULT_MODEL, help="a name on the hub, or a folder (%(default)s)")
     where = parser.add_mutually_exclusive_group()
     for mode, meaning in (("gpu", "on the GPU"), ("sim", "in the simulator")):
         where.add_argument(
             f"--{mode}", dest="mode", action="store_const", const=mode, help=f"run {meaning}"
         )
-    add("--variant", default="best", help="one of the lesson's, or best or best-int8 (best)")
-    add("--system", help="a system prompt, in place of the model's own")
+    add("--variant", default="best", choices=VARIANTS, metavar="NAME", help="%(choices)s (best)")
+    add("--system", type=as_text, help="a system prompt, in place of the model's own")
     add("--tokens", type=positive, default=512, help="the longest answer (512)")
     add("--context", type=positive, help=f"the longest conversation ({USUAL_CONTEXT} tokens)")
     add("--temperature", default="0", help="0 always takes the likeliest token (0)")
+    add("--top-p", metavar="P", help="draw from the likeliest tokens that add up to this (1)")
     add("--seed", default="1", help="for a temperature above 0 (1)")
     add("--quality", type=Path, metavar="FILE", help="compare 8- and 16-bit weights on its start")
     return parser.parse_intermixed_args()
@@ -43,26 +51,24 @@ def parse_arguments() -> argparse.Namespace:
 
 def encode(tokenizer: Any, messages: list[dict[str, str]]) -> list[int]:
     """The conversation so far. A model that was not trained to chat just continues the text."""
-    from jinja2 import TemplateError
-
     if not tokenizer.chat_template:
         return list(tokenizer.encode("".join(message["content"] for message in messages)))
     try:
         text = tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
-    except TemplateError as error:
+    except Exception as error:  # A template is a program, and can raise anything.
         fail(f"the model's chat template refuses this conversation: {error}")
     return list(tokenizer.encode(text, add_special_tokens=False))
 
 
-def stop_tokens(folder: Path, tokenizer: Any) -> set[int]:
-    stops = {tokenizer.eos_token_id}
-    for file in (folder / "config.json", folder / "generation_config.json"):
+def stop_tokens(model: Model, tokenizer: Any) -> set[int]:
+    stops = [tokenizer.eos_token_id]
+    for file in (model.folder / "config.json", model.folder / "generation_config.json"):
         try:
             listed = json.loads(file.read_bytes()).get("eos_token_id") if file.exists() else None
-        except ValueError as error:
-            fail(f"{file}: {error}")
-        stops.update(listed if isinstance(listed, list) else [listed])
-    return stops
+        except (OSError, ValueError, AttributeError) as error:
+            fail(f"{file} cannot be read as a JSON object: {error}")
+        stops += listed if isinstance(listed, list) else [listed]
+    return {stop for stop in stops if type(stop) is int and 0 <= stop < model.vocabulary}
 
 
 class Printer:
@@ -106,21 +112,18 @@ class Printer:
 
 def answer(engine: Engine, tokenizer: Any, prompt: list[int], most: int, stops: set[int]) -> str:
     """Prints the answer as it comes, and returns it."""
-    token = engine.next_token(prompt)
-    started = time.perf_counter()
     printer = Printer(tokenizer)
-    written: list[int] = []
-    while token not in stops:
-        written.append(token)
-        printer.add(token)
-        if len(written) == most:
-            break
-        token = engine.next_token(prompt + written)
+    asked, times = time.perf_counter(), []
+    for token in engine.write(prompt, most, stops):
+        times.append(time.perf_counter())
+        if token not in stops:
+            printer.add(token)
     text = printer.finish()
-    steps = len(engine.cached) - len(prompt)
-    speed = f", {steps / (time.perf_counter() - started):,.1f} a second" if steps else ""
+    speed = f"the first after {times[0] - asked:.3g} s"
+    if len(times) > 1:
+        speed += f", then {(len(times) - 1) / (times[-1] - times[0]):,.1f} a second"
     cut = "" if token in stops else "; cut short by --tokens or --context"
-    print(f"[{len(written)} tokens{speed}{cut}]", file=sys.stderr)
+    print(f"[{len(times) - (token in stops)} tokens; {speed}{cut}]", file=sys.stderr)
     return text
 
 
@@ -139,22 +142,24 @@ def questions(words: list[str]) -> Iterator[str]:
 
 
 def chat(model: Model, tokenizer: Any, capacity: int, arguments: argparse.Namespace) -> None:
-    stops = stop_tokens(model.folder, tokenizer)
+    stops = stop_tokens(model, tokenizer)
     messages = [{"role": "system", "content": arguments.system}] if arguments.system else []
-    flags = ("--temperature", arguments.temperature, "--seed", arguments.seed)
     with ExitStack() as stack:
         engine = None
         for question in questions(arguments.prompt):
             messages.append({"role": "user", "content": question})
             prompt = encode(tokenizer, messages)
             if not 0 < len(prompt) < capacity:
-                fail(
+                problem = (
                     f"the prompt is {len(prompt):,} tokens, and must be from 1 to {capacity - 1:,}."
                     f" --context sets the limit, up to this model's {model.longest_text:,}"
                 )
-            engine = engine or stack.enter_context(
-                Engine(model, arguments.variant, capacity, *flags)
-            )
+                if arguments.prompt or not sys.stdin.isatty():
+                    fail(problem)
+                print(f"That line is left out: {problem}", file=sys.stderr)
+                messages.pop()
+                continue
+            engine = engine or stack.enter_context(Engine(model, arguments.variant, capacity))
             most = min(arguments.tokens, capacity - len(prompt))
             text = answer(engine, tokenizer, prompt, most, stops)
             messages.append({"role": "assistant", "content": text})
@@ -162,7 +167,12 @@ def chat(model: Model, tokenizer: Any, capacity: int, arguments: argparse.Namesp
 
 def main() -> None:
     arguments = parse_arguments()
-    model = Model(arguments.model, arguments.mode)
+    flags = [f"--temperature={arguments.temperature}", f"--seed={arguments.seed}"]
+    if arguments.top_p:
+        flags.append(f"--top-p={arguments.top_p}")
+    if arguments.quality and arguments.temperature != "0":
+        fail("--quality compares the likeliest tokens, so it takes no --temperature")
+    model = Model(arguments.model, arguments.mode, *flags)
     capacity = arguments.context or min(USUAL_CONTEXT, model.longest_text)
     if capacity > model.longest_text:
         fail(f"--context is too long: this model takes {model.longest_text:,} tokens")
@@ -182,6 +192,7 @@ def main() -> None:
 if __name__ == "__main__":
     # Where PyTorch is installed, transformers would spend seconds importing it for nothing.
     sys.modules["torch"] = None  # type: ignore[assignment]
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         main()
     except KeyboardInterrupt:

@@ -6,7 +6,8 @@ import argparse
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from array import array
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -37,10 +38,12 @@ def download(name: str, patterns: list[str], show_progress: bool = False) -> Pat
 class Model:
     """A model's folder. The weights are fetched only once the lesson has accepted its config."""
 
-    def __init__(self, name: str, mode: str | None) -> None:
-        """`mode` is "gpu", "sim", or None to let scripts/run choose."""
-        self.name, self.mode = name, mode
-        self.is_local = Path(name).is_dir()
+    def __init__(self, name: str, mode: str | None, *flags: str) -> None:
+        """`mode` is "gpu", "sim", or None to let scripts/run choose. `flags` are the lesson's."""
+        self.name, self.mode, self.flags = name, mode, flags
+        self.is_local = os.path.isdir(name)
+        if not self.is_local and (os.path.exists(name) or name.startswith((".", "/", "~"))):
+            fail(f'"{name}" is not a folder. Name the one that holds config.json')
         small_files = ["*.json", "*.jinja", "*.model", "merges.txt"]
         self.folder = Path(name) if self.is_local else download(name, small_files)
         described = subprocess.run(
@@ -57,7 +60,7 @@ class Model:
     def command(self, *flags: str) -> list[str]:
         """Builds the lesson if need be, and runs it on this model."""
         where = [f"--{self.mode}"] if self.mode else []
-        return [str(RUN), *where, "language-model", f"--model={self.folder}", *flags]
+        return [str(RUN), *where, "language-model", f"--model={self.folder}", *self.flags, *flags]
 
     def fetch_weights(self) -> None:
         if not self.is_local:
@@ -67,20 +70,22 @@ class Model:
         from transformers import AutoTokenizer
 
         try:
-            return AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
+            tokenizer = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
         except Exception as error:  # A damaged tokenizer.json gives a bare Exception.
             fail(f"{self.folder} has no tokenizer that can be read: {error}")
+        # Where the vocabulary's file is missing, transformers makes a tokenizer that drops all text.
+        if len(tokenizer) <= len(tokenizer.added_tokens_decoder):
+            fail(f"{self.folder} has no tokenizer.json, or other file with a vocabulary")
+        return tokenizer
 
 
 class Engine:
-    """The running program. It remembers the tokens in its cache, and never reads one twice."""
+    """The running program."""
 
-    def __init__(self, model: Model, variant: str, capacity: int, *flags: str) -> None:
+    def __init__(self, model: Model, variant: str, capacity: int) -> None:
         model.fetch_weights()
         self.vocabulary = model.vocabulary
-        self.cached: list[int] = []
-        self.logits = memoryview(b"").cast("f")
-        flags += ("--serve", variant, "--tokens", str(capacity))
+        flags = ("--serve", variant, "--tokens", str(capacity))
         self.process = subprocess.Popen(
             model.command(*flags), stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
@@ -98,21 +103,23 @@ class Engine:
         if self.process.returncode != 0 and not error_type:
             sys.exit(self.process.returncode)  # The simulator found a mistake.
 
-    def next_token(self, text: Sequence[int], want_logits: bool = False) -> int:
-        """The token that the model puts after these. Its logits are left in self.logits."""
-        shared = min(len(self.cached), len(text) - 1)
-        if self.cached[:shared] != text[:shared]:
-            shared = next(i for i in range(shared) if self.cached[i] != text[i])
-        del self.cached[shared:]
-        for position in range(shared, len(text)):
-            with_logits = want_logits and position == len(text) - 1
-            self.requests.write(b"%d %d %d\n" % (position, text[position], with_logits))
-            self.requests.flush()
-            token = int(self._read_line())
-            self.cached.append(text[position])
-        if want_logits:
-            self.logits = memoryview(self.replies.read(4 * self.vocabulary)).cast("f")
-        return token
+    def write(self, text: Sequence[int], most: int, stops: Collection[int] = ()) -> Iterator[int]:
+        """The tokens that the model puts after these, as they come. The last may be a stop."""
+        self._send("text", len(text), *text, "stop", len(stops), *stops, "write", most)
+        for _ in range(most):
+            yield (token := int(self._read_line()))
+            if token in stops:
+                return
+
+    def predict(self, text: Sequence[int]) -> tuple[int, Sequence[float]]:
+        """The token after these, and the logits that it was chosen by."""
+        (token,) = self.write(text, 1)
+        self._send("logits")
+        return token, array("f", self.replies.read(4 * self.vocabulary))
+
+    def _send(self, *words: object) -> None:
+        self.requests.write(" ".join(map(str, words)).encode() + b"\n")
+        self.requests.flush()
 
     def _read_line(self) -> bytes:
         line: bytes = self.replies.readline()

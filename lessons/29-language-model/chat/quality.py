@@ -22,8 +22,10 @@ def compare(model: Model, text: list[int]) -> None:
     same = 0
     with Engine(model, "best", len(text)) as full, Engine(model, "best-int8", len(text)) as small:
         for known in range(1, len(text)):
-            same += full.next_token(text[:known], True) == small.next_token(text[:known], True)
-            p, q = log_probabilities(full.logits), log_probabilities(small.logits)
+            token_16, logits_16 = full.predict(text[:known])
+            token_8, logits_8 = small.predict(text[:known])
+            same += token_16 == token_8
+            p, q = log_probabilities(logits_16), log_probabilities(logits_8)
             surprise_16 -= p[text[known]]
             surprise_8 -= q[text[known]]
             divergence += sum(math.exp(a) * (a - b) for a, b in zip(p, q))
