@@ -24,6 +24,21 @@ std::string first_error(const std::string& messages, const std::string& fallback
   return fallback;
 }
 
+// The lessons use these on every page, so a beginner takes them for a part of CUDA.
+std::string note_on_helper_in(const std::string& error) {
+  const std::pair<std::string, const char*> helpers[] = {
+      {"CHECK", "Make the call without it: the checker looks for CUDA errors itself"},
+      {"CHECK_LAUNCH", "Leave it out, or call cudaDeviceSynchronize() if you need to wait"},
+      {"blocks_for", "Write (count + size - 1) / size"},
+      {"sm_count", "Ask cudaDeviceGetAttribute for cudaDevAttrMultiProcessorCount"},
+      {"DeviceBuffer", "Use cudaMalloc and cudaFree"}};
+  for (const auto& [name, advice] : helpers) {
+    if (!has(error, ("identifier \"" + name + "\" is undefined").c_str())) continue;
+    return formatted(". It is one of the lessons' helpers, which an exercise lacks. %s", advice);
+  }
+  return "";
+}
+
 std::string warnings_in(const std::string& messages) {
   std::string warnings;
   for (const std::string& line : split(messages, "\n")) {
@@ -122,7 +137,7 @@ class Hearing {
                   ? "the file has no code"
                   : "solve() is missing, unfinished or not as exercise.cu declares it: " + cause;
     }
-    throw Failure{"does not compile: " + cause};
+    throw Failure{"does not compile: " + cause + note_on_helper_in(cause)};
   }
 
   void check_results() {
