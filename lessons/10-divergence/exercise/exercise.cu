@@ -2,8 +2,8 @@
 //
 // Elements 0, 3, 6, ... of `in` go through stir(), and all the others through shake(). The kernel
 // below is right, but every warp runs both loops, with lanes idle in each. Change which thread
-// takes which element, so that at least 30 of a warp's 32 lanes are active on average. Busy is not
-// enough: each element gets only the loop that it needs, and several blocks share the work.
+// takes which element, so that at least 30 of a warp's 32 lanes are active on average. Each element
+// must still get only the loop that it needs, and several blocks must share the work.
 //
 // Kernels must do the work. Edit your copy, in answers/. Check it with: scripts/learn check 10
 
