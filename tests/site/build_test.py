@@ -15,7 +15,7 @@ COURSE = {
     "docs/aardvark.md": "# Aardvark\n\n[Stripes](zebra.md#black-and-white)\n",
     "lessons/31-new/README.md": "# 31 New\n\n[Line](new.cu#L2)\n\n## Exercise\n\nDo it.\n",
     "lessons/31-new/new.cu": "// </code><script>\n__global__ void k() {}\n",
-    "lessons/31-new/exercise/exercise.cu": "// Keep i <n> small.\nint secret;\n",
+    "lessons/31-new/exercise/exercise.cu": "// Keep i <n> small.\nint first;\n",
     "lessons/31-new/exercise/hints.txt": "First.\n\nUse `k<<<1, 1>>>`.\n",
     "scripts/run": '#!/bin/sh\necho "<p>$4 in $PWD/new.cu" >"$3"\necho ran\n',
 }
@@ -55,7 +55,7 @@ class Build(unittest.TestCase):
         self.assertIn('href="picture.html"', lesson)
         self.assertEqual(self.read("lessons/31-new/picture.html"), "<p>31-new in new.cu\n")
         self.assertIn("Keep i &lt;n&gt; small.", lesson)
-        self.assertNotIn("secret", lesson)
+        self.assertRegex(lesson, r"start from</summary>.*first")
         self.assertIn("Hint 2</summary><p>Use <code>k&lt;&lt;&lt;1, 1&gt;&gt;&gt;</code>", lesson)
         self.assertIn("&lt;script&gt;", self.read("source/lessons/31-new/new.cu.html"))
 
