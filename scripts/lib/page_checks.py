@@ -43,6 +43,17 @@ def broken_links(page: Path, text: str) -> list[str]:
     return broken
 
 
+def broken_bold(text: str) -> list[str]:
+    """Markdown ignores a ** between punctuation and a letter, as it often stands in Chinese."""
+    spans = re.finditer(r"\*\*(.+?)\*\*", CODE.sub("`", text), re.DOTALL)
+    return [
+        span[0]
+        for span in spans
+        if re.match(r"\w\*\*\W", span.string[max(span.start() - 1, 0) :])
+        or re.match(r"\W\*\*\w", span.string[span.end() - 3 :])
+    ]
+
+
 def next_line(folder: Path) -> str:
     """The link that ends a lesson's page. The last lesson has none."""
     later = [page for page in folder.parent.glob(f"{LESSON}/README.md") if page.parent > folder]

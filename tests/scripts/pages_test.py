@@ -186,6 +186,8 @@ class Translations(Checkout):
             ("<!-- excerpt: first.cu -->", "", "tied blocks must be"),
             ("return y;\n```", "return x;\n```", "out of date"),
             ("## What to notice", "### 要点", "a heading for each"),
+            (":** be", "：**检查", "**目标：** is not bold"),
+            ("See ", "见**“下文”** ", "is not bold"),
             ("(#run-it)", "(#运行)", "broken link"),
         ]:
             with self.subTest(wrong=wrong):
