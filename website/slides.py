@@ -23,6 +23,7 @@ ASSETS = PurePosixPath("assets/slides")
 MOST_LINES = 20
 MOST_TABLE_TEXT = 480
 MOST_PROSE = 400
+MOST_LEAD = 180
 THE_IDEA = 1  # its place among a lesson's sections
 SENTENCE_END = re.compile(
     r"(?<=[.?!])\s+(?![a-z])|(?<=[.?!]</strong>)\s+|(?<=[。？！])(?![<）”])|(?<=[。？！]</strong>)"
@@ -50,11 +51,14 @@ def sentences(paragraph: str) -> list[str]:
     return [sentence for sentence in whole if sentence.strip()]
 
 
+def width(html: str) -> int:
+    text = re.sub(r"<.*?>", "", html)
+    return len(text) + len(re.findall(CHINESE, text))
+
+
 def grouped(items: list[str], most_text: int) -> list[str]:
     """Joins pieces of HTML into as few even groups as hold their text."""
-    text = re.sub(r"<.*?>|\n", "", "".join(items))
-    width = len(text) + len(re.findall(CHINESE, text))
-    count = min(math.ceil(width / most_text), len(items))
+    count = min(math.ceil(width("".join(items)) / most_text), len(items))
     return [
         "".join(items[i * len(items) // count : (i + 1) * len(items) // count])
         for i in range(count)
@@ -101,6 +105,8 @@ def list_parts(page: Page, items: SyntaxTreeNode) -> list[str]:
     """An item that opens with a claim, or has a hint, is an idea of its own."""
     parts = [page.html(*item.children) for item in items.children]
     if all(re.match(r"(<p>)?<strong>", part) for part in parts):
+        # The claim has a line of its own, which its punctuation must end.
+        parts = [re.sub(r"</strong>([.,:。，：]?)", r"\1</strong>", part, count=1) for part in parts]
         return [f'<div class="claim">{part}</div>' for part in parts]
     if any("<details>" in part for part in parts):
         return [f'<div class="question">{part}</div>' for part in parts]
@@ -138,6 +144,9 @@ def section_slides(
             continue
         html = page.html(node)
         said, notes = sentences(html), notes + html
+        if following and width(html) <= MOST_LEAD:
+            lead = " ".join(said)
+            continue
         if following and said[-1].endswith((":", "：")):
             lead = said.pop()
         if in_full or "<strong>" in "".join(said):

@@ -1,8 +1,10 @@
 // Fonts differ from one machine to the next, so only the browser can tell what fits.
 
+const SMALLEST_TYPE = 16;
+
 function shrink(element, fits) {
   let size = parseFloat(getComputedStyle(element).fontSize);
-  while (!fits() && size > 8) element.style.fontSize = `${(size -= 0.5)}px`;
+  while (!fits() && size > SMALLEST_TYPE) element.style.fontSize = `${(size -= 0.5)}px`;
 }
 
 function fit(slide) {
@@ -11,6 +13,7 @@ function fit(slide) {
   const content = body.firstElementChild;
   const fits = () => content.offsetHeight <= body.clientHeight && content.scrollWidth <= body.clientWidth;
   shrink(content.querySelector("pre") ?? content, fits);
+  if (!fits()) content.classList.add("wrapped");
   slide.style.display = "";
 }
 
