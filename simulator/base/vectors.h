@@ -27,7 +27,7 @@ inline void copy_lanes(T* to, const T* from) {
   }
 }
 
-// Compilers find no quick way to do these two from portable code.
+// Compilers find no quick way to do these from portable code.
 inline bool any(const Vector& bits) {
 #ifdef __AVX2__
   using Words [[gnu::vector_size(sizeof(Vector))]] = long long;
@@ -47,6 +47,34 @@ inline LaneMask sign_bits(const Vector& values) {
   LaneMask signs = 0;
   for (unsigned lane = 0; lane < kVectorLanes; ++lane) signs |= values[lane] >> 31 << lane;
   return signs;
+#endif
+}
+
+// Each of `lanes` is below 32.
+inline Vector pick_lanes(const Lanes<u32>& values, const Vector& lanes) {
+#ifdef __AVX2__
+  using Words [[gnu::vector_size(sizeof(Vector))]] = int;
+  const auto from = [&](unsigned first) {
+    return Vector(__builtin_ia32_permvarsi256(Words(load_vector(&values[first])), Words(lanes)));
+  };
+  const auto is_odd_group = (lanes & 8) != 0;
+  return (lanes & 16) != 0 ? (is_odd_group ? from(24) : from(16)) : (is_odd_group ? from(8) : from(0));
+#else
+  Vector picked;
+  for (unsigned lane = 0; lane < kVectorLanes; ++lane) picked[lane] = values[lanes[lane]];
+  return picked;
+#endif
+}
+
+// A bit for each byte.
+inline u32 zero_bytes(const Vector& values) {
+  using Bytes [[gnu::vector_size(sizeof(Vector))]] = char;
+#ifdef __AVX2__
+  return static_cast<u32>(__builtin_ia32_pmovmskb256(Bytes(Bytes(values) == 0)));
+#else
+  u32 zeros = 0;
+  for (unsigned byte = 0; byte < sizeof(Vector); ++byte) zeros |= u32{Bytes(values)[byte] == 0} << byte;
+  return zeros;
 #endif
 }
 

@@ -29,22 +29,30 @@ struct WarpExtras {
     has_fenced_wgmma = false;
     clock_readings = 0;
     last_error = {};
-    groups = {};
+    engines_used = 0;
   }
 
-  Stacks stacks;
-  std::array<AsyncGroups, 3> groups;  // by Engine
+  AsyncGroups& groups_of(Engine engine) {
+    const auto index = static_cast<unsigned>(engine);
+    if ((engines_used >> index & 1) == 0) groups[index] = {};
+    engines_used |= 1U << index;
+    return groups[index];
+  }
 
   // A digest of what the warp has polled in this trip round a loop, and in the last.
   u64 polled = 0, polled_before = 0;
   u32 polling_trips = 0;
 
-  Lanes<LaneMask> collective_masks{};  // by the first lane of a path that waits at one
   LaneMask awaiting_cluster = 0;
   LaneMask deferred_signals = 0;
   bool has_fenced_wgmma = false;
   u64 clock_readings = 0;
   Lanes<u8> last_error{};  // of launches from the device
+  u32 engines_used = 0;    // a bit for each; the groups of the others are stale
+
+  Lanes<LaneMask> collective_masks{};  // by the first lane of a path that waits at one
+  std::array<AsyncGroups, 3> groups;
+  Stacks stacks;
 };
 
 struct Barrier {

@@ -61,12 +61,14 @@ inline const Instruction* resume(Warp& warp) {
   return only.next;
 }
 
-void report_run(const Warp& warp, const Instruction* first) {
+// Returns the run's last instruction.
+const Instruction* report_run(const Warp& warp, const Instruction* first) {
   const Instruction* last = first;
   while ((last->traits & kPure) != 0 && last + 1 < warp.stop) ++last;
   for (Observer* observer : warp.worker->observers.of_runs) {
     observer->on_run({id_of(warp), first, last + 1, warp.active});
   }
+  return last;
 }
 
 template <bool ReportsRuns>
@@ -79,18 +81,19 @@ void run_warps(Block& block) {
       while ((next = resume(warp)) != nullptr) {
         lanes = warp.active;
         tally.start(next->number, lanes);
-        [[maybe_unused]] bool starts_run = true;
+        [[maybe_unused]] const Instruction* last_of_run = nullptr;
         do {
-          if (ReportsRuns && std::exchange(starts_run, (next->traits & kPure) == 0))
-            report_run(warp, next);
-          next =
-              warp.frame->taints.unused() ? next->run(warp, next) : run_with_undefined(warp, next);
+          if (ReportsRuns && last_of_run == nullptr) last_of_run = report_run(warp, next);
+          const Instruction* const own = next;
+          next = warp.frame->taints.unused() ? own->run(warp, own) : run_with_undefined(warp, own);
+          if (ReportsRuns && (next <= own || next > last_of_run)) last_of_run = nullptr;
         } while (std::less<>()(next, warp.stop));
         tally.stop(next->number, lanes);
         if (warp.active != 0) warp.park(warp.active, next, Path::State::Ready);
       }
     }
   } catch (const Abort&) {
+    while (next != nullptr && next->chains) ++next;
     if (next != nullptr) tally.stop(next->number + 1, lanes);
     throw;
   }

@@ -5,12 +5,14 @@
 #include <map>
 
 #include "cards/memory_geometry.h"
+#include "ir/operand_walk.h"
 
 namespace cudasim {
 namespace {
 
 constexpr s64 kFarthest = 1 << 30;
 constexpr size_t kLargestBatch = 16;  // more would push a block's registers out of the CPU's cache
+constexpr size_t kLongestChain = 64;  // without optimisation, each link is a nested call
 
 using Batch = std::vector<Instruction>;
 
@@ -85,12 +87,29 @@ void batch_loads(std::vector<Instruction>& block) {
   for (Batch& batch : batches) std::ranges::move(batch, std::back_inserter(block));
 }
 
-void mark_repeats(std::vector<Instruction>& block) {
-  for (size_t at = 1; at < block.size(); ++at) {
-    // An attachment may say what the handler is to do, such as which way to round.
-    const auto is_plain = [](const Instruction& one) { return !one.guarded && !one.attachment; };
-    block[at - 1].repeats =
-        block[at].run == block[at - 1].run && is_plain(block[at]) && is_plain(block[at - 1]);
+void mark_chains(std::vector<BasicBlock>& blocks, size_t register_count) {
+  std::vector<u32> reads(register_count);
+  for (BasicBlock& block : blocks) {
+    for (Instruction& instruction : block.code)
+      for_each_read(instruction, [&](const Operand& read) { ++reads[read.offset]; });
+  }
+  // An attachment may say what the handler is to do, such as which way to round.
+  const auto is_plain = [](const Instruction& one) {
+    return (one.traits & kPure) != 0 && !one.guarded && !one.attachment;
+  };
+  for (BasicBlock& block : blocks) {
+    for (size_t at = 1; at < block.code.size(); ++at) {
+      Instruction& own = block.code[at - 1];
+      const Instruction& next = block.code[at];
+      if (!is_plain(own) || at % kLongestChain == 0) continue;
+      // Other lanes may be waiting at any other kind of instruction, to be joined there.
+      own.chains = (next.traits & (kPure | kBranch)) != 0 || next.access.by_index != nullptr;
+      own.feeds_next = next.run == own.run && is_plain(next) && !next.sources.empty() &&
+                       own.destinations.size() == 1 &&
+                       next.sources.back().file == OperandFile::Registers &&
+                       next.sources.back().offset == own.destinations[0].offset &&
+                       reads[own.destinations[0].offset] == 1;
+    }
   }
 }
 

@@ -1,7 +1,7 @@
 // Unrolled loops repeat themselves, and running the repeats as one batch saves most of their cost.
 #pragma once
 
-#include "ir/instruction.h"
+#include "ir/control_flow.h"
 
 namespace cudasim {
 
@@ -9,7 +9,8 @@ namespace cudasim {
 // That one, the leader, can then check and serve them all. Call before registers are allocated.
 void batch_loads(std::vector<Instruction>& block);
 
-// Sets Instruction::repeats. Call once the block's code is final.
-void mark_repeats(std::vector<Instruction>& block);
+// Sets Instruction::chains and feeds_next. Call once the code is in its final order, and before
+// registers are allocated.
+void mark_chains(std::vector<BasicBlock>& blocks, size_t register_count);
 
 }  // namespace cudasim

@@ -77,6 +77,9 @@ struct Provenance {
 
 struct Instruction : Provenance {
   Handler run = nullptr;
+  // See ir/batches.h.
+  bool chains = false;      // the handler may go straight on to the next instruction's
+  bool feeds_next = false;  // that one is alike, and its last source is this result's only use
   std::vector<Operand> destinations, sources;
   s64 offset = 0;  // added to an address
   u32 number = 0;  // its place among all the kernel's instructions
@@ -92,7 +95,7 @@ struct Instruction : Provenance {
     bool index_is_signed = false;
     Operand base;
     Handler by_index = nullptr;  // what to run then; null if the address cannot be given so
-    // See program/batches.h.
+    // See ir/batches.h.
     bool can_batch = false;
     u8 followers = 0;
     s32 nearest_follower = 0, farthest_follower = 0;  // of a leader, in bytes
@@ -101,7 +104,6 @@ struct Instruction : Provenance {
   Semantics semantics;
 
   Operand guard;
-  bool repeats = false;  // the next instruction has the same handler, and always runs after this
   bool guarded = false;
   bool guard_negated = false;
   Flow flow = Flow::Compute;

@@ -30,7 +30,7 @@ void for_each_page(u64 offset, u64 bytes, Visit visit) {
 
 // Calls visit(word, mask) for each 64-bit word that a range touches, where a bit stands for a byte.
 template <class Visit>
-void for_each_word(u64 offset, u64 bytes, Visit visit) {
+[[gnu::always_inline]] inline void for_each_word(u64 offset, u64 bytes, Visit visit) {
   while (bytes > 0) {
     const u64 count = std::min(bytes, 64 - offset % 64);
     visit(offset / 64, ~u64{0} >> (64 - count) << (offset % 64));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/vectors.h"
+
 namespace cudasim {
 namespace {
 
@@ -14,39 +16,41 @@ bool in_pairs(const Lanes<u64>& addresses, LaneMask lanes, unsigned distance) {
   return true;
 }
 
-// The most different words that these lanes want from any one bank.
-unsigned deepest_bank(const Lanes<u64>& addresses, LaneMask lanes, AccessKind touch) {
-  std::array<LaneMask, kBanks> askers{};
-  unsigned deepest = 0;
-  for (const unsigned lane : EachLane{lanes}) {
-    const u64 word = addresses[lane] / kBankBytes;
-    LaneMask& earlier = askers[word % kBanks];
-    bool shared = false;
-    for (const unsigned other : EachLane{touch == AccessKind::Atomic ? 0 : earlier}) {
-      shared = shared || addresses[other] / kBankBytes == word;
-    }
-    if (!shared) earlier |= lane_bit(lane);
-    deepest = std::max<unsigned>(deepest, std::popcount(earlier));
+// The lanes whose value no lower lane has.
+LaneMask first_of_each(const Lanes<u32>& values, LaneMask lanes) {
+  LaneMask firsts = 0;
+  while (lanes != 0) {
+    const unsigned first = first_lane(lanes);
+    firsts |= lane_bit(first);
+    LaneMask same = 0;
+#pragma GCC unroll 4
+    for (unsigned lane = 0; lane < kWarpSize; lane += kVectorLanes)
+      same |= sign_bits(Vector(load_vector(&values[lane]) == values[first])) << lane;
+    lanes &= ~same;
   }
-  return deepest;
+  return firsts;
+}
+
+// The most different words that these lanes want from any one bank.
+unsigned deepest_bank(const Lanes<u32>& words, LaneMask lanes, AccessKind touch) {
+  u32 banks = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    banks |= ((lanes & kLaneBits[lane]) != 0 ? 1U : 0) << words[lane] % kBanks;
+  if (std::popcount(banks) == std::popcount(lanes)) return lanes != 0 ? 1 : 0;
+  std::array<u8, kBanks> depths{};
+  for (const unsigned lane : EachLane{touch == AccessKind::Atomic ? lanes : first_of_each(words, lanes)})
+    ++depths[words[lane] % kBanks];
+  return std::ranges::max(depths);
 }
 
 }  // namespace
 
 Cost global_cost(const Lanes<u64>& addresses, LaneMask lanes) {
-  Lanes<u64> sectors;
-  u64 highest = 0;
-  u8 count = 0;
-  for (const unsigned lane : EachLane{lanes}) {
-    const u64 sector = addresses[lane] / kSectorBytes;
-    const auto end = sectors.begin() + count;
-    if (count == 0 || sector > highest ||
-        (sector != highest && std::find(sectors.begin(), end, sector) == end)) {
-      sectors[count++] = sector;
-    }
-    highest = std::max(highest, sector);
-  }
-  return {count, 0};
+  // 32 bits tell apart the sectors of 128 GB, which is all that device addresses span.
+  Lanes<u32> sectors;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    sectors[lane] = static_cast<u32>(addresses[lane] / kSectorBytes);
+  return {static_cast<u8>(std::popcount(first_of_each(sectors, lanes))), 0};
 }
 
 // A wavefront carries 128 bytes, so 8-byte requests are served half a warp at a time and 16-byte
@@ -57,10 +61,13 @@ Cost shared_cost(const Lanes<u64>& addresses, LaneMask lanes, unsigned bytes, Ac
       (in_pairs(addresses, lanes, 1) || in_pairs(addresses, lanes, 2))) {
     together *= 2;
   }
+  Lanes<u32> words;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    words[lane] = static_cast<u32>(addresses[lane]) / kBankBytes;
   Cost cost;
   for (unsigned first = 0; first < kWarpSize; first += together) {
     const LaneMask part = lanes & kAllLanes >> (kWarpSize - together) << first;
-    const unsigned wavefronts = deepest_bank(addresses, part, touch);
+    const unsigned wavefronts = deepest_bank(words, part, touch);
     cost.units += wavefronts;
     cost.conflicts += wavefronts > 0 ? wavefronts - 1 : 0;
   }

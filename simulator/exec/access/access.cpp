@@ -96,7 +96,7 @@ unsigned check_access(const Accessor& accessor, const MemoryRange& range, bool w
   AllocationUse& use =
       worker.prefilter.prepare(allocation, range.offset, range.bytes, writes || is_atomic,
                                accessor.strength == Strength::Atomic);
-  const bool tags = needs_tags && use.level == CheckLevel::Prefilter;
+  const bool tags = needs_tags && use.is_tracked();
   if (writes) note_store_width(allocation, accessor.instruction, range.bytes);
   for_each_page(range.offset, writes || tags ? range.bytes : 0, [&](u64 from, u64 count) {
     const PageLock lock(worker.undo_log, allocation, from);

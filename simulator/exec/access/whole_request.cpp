@@ -23,7 +23,7 @@ bool suits_whole_requests(Warp& warp, AccessCache& site, const MemoryRange& rang
   }
   AllocationUse& use =
       worker.prefilter.prepare(allocation, range.offset, site.shape.bytes, writes, false);
-  site.shadow = use.level == CheckLevel::Writes ? nullptr : &use;
+  site.shadow = use.level == CheckLevel::Writes && !use.is_only_written ? nullptr : &use;
   site.settled =
       site.shadow == nullptr && (allocation.written.complete() || !worker.launch.checked);
   return use.level != CheckLevel::Exact;

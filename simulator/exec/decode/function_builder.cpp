@@ -58,8 +58,8 @@ Function FunctionBuilder::build() {
   hoist_invariants(flow.blocks(), wide_.size(), kernel().invariants);
   fold_addresses(flow.blocks(), wide_.size(), kernel().invariants);
   for (BasicBlock& block : flow.blocks()) batch_loads(block.code);
+  mark_chains(flow.blocks(), wide_.size());
   allocate_registers(flow.blocks(), wide_, function_);
-  for (BasicBlock& block : flow.blocks()) mark_repeats(block.code);
   function_.code = flow.flatten();
   for (Instruction& instruction : function_.code) {
     finish_binding(instruction);

@@ -85,11 +85,13 @@ void shuffle(Exchange& x) {
 
 enum VoteMode : u8 { kAll, kAny, kUniform, kBallot };
 
+u32 outcome_of_vote(int mode, LaneMask voters, LaneMask ayes) {
+  const bool holds = mode == kAny ? ayes != 0 : ayes == voters || (mode == kUniform && ayes == 0);
+  return mode == kBallot ? ayes : to_stored(holds);
+}
+
 void vote(Exchange& x) {
-  const LaneMask ayes = x.lanes & ~x.lanes_bringing(0);
-  const int mode = mode_of(x);
-  const bool holds = mode == kAny ? ayes != 0 : ayes == x.lanes || (mode == kUniform && ayes == 0);
-  x.give_all(mode == kBallot ? ayes : to_stored(holds));
+  x.give_all(outcome_of_vote(mode_of(x), x.lanes, x.lanes & ~x.lanes_bringing(0)));
 }
 
 void match(Exchange& x) {
@@ -175,17 +177,31 @@ const Instruction* run_collective(Warp& warp, const Instruction* instruction) {
   return instruction + 1;
 }
 
-// Nearly every shuffle is by a whole warp, where nothing can go wrong.
+// Nearly always, the active lanes all name just themselves. Then nothing waits or goes wrong.
+bool names_active_lanes(const Warp& warp, const Instruction& instruction) {
+  const Lanes<u32>& masks = warp.read<u32>(instruction.sources[0]);
+  const LaneMask active = warp.active;
+  LaneMask differences = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    differences |= (active & kLaneBits[lane]) != 0 ? masks[lane] ^ active : 0;
+  return differences == 0 && !warp.reads_undefined;
+}
+
+const Instruction* run_vote(Warp& warp, const Instruction* instruction) {
+  if (!names_active_lanes(warp, *instruction)) return run_collective(warp, instruction);
+  Lanes<u32> outcome;
+  outcome.fill(outcome_of_vote(instruction->detail<Collective>().mode, warp.active,
+                               warp.active & warp.lanes_where(instruction->sources[1])));
+  warp.write(instruction->destinations[0], outcome);
+  return instruction + 1;
+}
+
 template <int Mode>
 const Instruction* run_shuffle(Warp& warp, const Instruction* instruction) {
   const auto source = [&](size_t index) -> const Lanes<u32>& {
     return warp.read<u32>(instruction->sources[index]);
   };
-  LaneMask named_by_all = warp.active;
-  for (const LaneMask mask : source(0)) named_by_all &= mask;
-  if (named_by_all != kAllLanes || warp.reads_undefined) {
-    return run_collective(warp, instruction);
-  }
+  if (!names_active_lanes(warp, *instruction)) return run_collective(warp, instruction);
   const Lanes<u32>&values = source(1), &distances = source(2), &bounds = source(3);
   Lanes<u32> from, in_range, results;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
@@ -193,19 +209,22 @@ const Instruction* run_shuffle(Warp& warp, const Instruction* instruction) {
     in_range[lane] = to_stored(wanted != kWarpSize);
     from[lane] = wanted != kWarpSize ? wanted : lane;
   }
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) results[lane] = values[from[lane]];
+  if (const LaneMask active = warp.active; active != kAllLanes) {
+    for (const unsigned lane : EachLane{active}) {
+      if (!has_lane(active, from[lane])) return run_collective(warp, instruction);
+    }
+  }
+  for (unsigned lane = 0; lane < kWarpSize; lane += kVectorLanes)
+    store_vector(&results[lane], pick_lanes(values, load_vector(&from[lane])));
   warp.write(instruction->destinations[0], results);
   if (instruction->destinations.size() > 1) warp.write(instruction->destinations[1], in_range);
   return instruction + 1;
 }
 
-// Nearly every __syncwarp, and every wait before a matrix instruction, is by a whole warp too.
 template <bool kOrders>
 const Instruction* run_convergence(Warp& warp, const Instruction* instruction) {
-  LaneMask named_by_all = warp.active;
-  for (const LaneMask mask : warp.read<u32>(instruction->sources[0])) named_by_all &= mask;
-  if (named_by_all != kAllLanes || warp.reads_undefined) return run_collective(warp, instruction);
-  if (kOrders) synchronise_lanes(warp, kAllLanes);
+  if (!names_active_lanes(warp, *instruction)) return run_collective(warp, instruction);
+  if (kOrders) synchronise_lanes(warp, warp.active);
   return instruction + 1;
 }
 
@@ -228,7 +247,9 @@ void emit_collective(Decoder& decoder, Collective collective, ptx::Type value_ty
   decoder.attach(collective);
   constexpr std::array kShuffles{run_shuffle<kUp>, run_shuffle<kDown>, run_shuffle<kButterfly>,
                                  run_shuffle<kIndex>};
-  decoder.emit(collective.operation == shuffle ? kShuffles.at(collective.mode) : run_collective,
+  decoder.emit(collective.operation == shuffle ? kShuffles.at(collective.mode)
+               : collective.operation == vote  ? run_vote
+                                               : run_collective,
                Flow::Handled, 0);
 }
 

@@ -17,18 +17,19 @@ constexpr Stored<T> to_stored(T value) {
   }
 }
 
-template <auto Operation, class Result, class... Arguments, size_t... Index>
-[[gnu::always_inline]] inline void apply_to_lanes(Warp& warp, const Instruction& instruction,
-                                                  Result (*)(Arguments...),
+// Calls use(results, sources...), which are arrays of lanes.
+template <auto Operation, class Use, class Result, class... Arguments, size_t... Index>
+[[gnu::always_inline]] inline auto apply_to_lanes(const Warp& warp, const Instruction& instruction,
+                                                  Use use, Result (*)(Arguments...),
                                                   std::index_sequence<Index...>) {
   const auto apply = [&](const Lanes<Stored<Arguments>>&... sources) {
     Lanes<Stored<Result>> results;
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
       results[lane] = to_stored(Operation(static_cast<Arguments>(sources[lane])...));
     }
-    warp.write(instruction.destinations[0], results);
+    return use(results, sources...);
   };
-  apply(warp.read<Arguments>(instruction.sources[Index])...);
+  return apply(warp.read<Arguments>(instruction.sources[Index])...);
 }
 
 template <class Result, class... Arguments>
@@ -36,14 +37,22 @@ constexpr auto argument_indices(Result (*)(Arguments...)) {
   return std::index_sequence_for<Arguments...>{};
 }
 
+// What a pure instruction's handler ends with. The call compiles to a jump, which is much quicker
+// than a return to the interpreter.
+[[gnu::always_inline]] inline const Instruction* go_on(Warp& warp, const Instruction* from) {
+  const Instruction* const next = from + 1;
+  return from->chains && warp.frame->taints.unused() ? next->run(warp, next) : next;
+}
+
 // The operation runs on inactive lanes too, so that the loop vectorises. It must be cheap, and
 // safe for any bits.
 template <auto Operation>
 [[gnu::flatten]] const Instruction* lanewise(Warp& warp, const Instruction* instruction) {
-  for (;; ++instruction) {
-    apply_to_lanes<Operation>(warp, *instruction, Operation, argument_indices(Operation));
-    if (!instruction->repeats || !warp.frame->taints.unused()) return instruction + 1;
-  }
+  const auto write = [&](const auto& results, const auto&... /*sources*/) {
+    warp.write(instruction->destinations[0], results);
+  };
+  apply_to_lanes<Operation>(warp, *instruction, write, Operation, argument_indices(Operation));
+  return go_on(warp, instruction);
 }
 
 }  // namespace cudasim

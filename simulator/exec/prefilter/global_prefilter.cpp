@@ -14,13 +14,15 @@ struct AllocationShadow {
   };
   struct TaggedPage {
     u32* tags = nullptr;
+    u64* bits = nullptr;  // in place of tags, for an allocation that is only written
     // Once blocks that have ended have written all its words, this one tag stands for them all.
     u32 sealed = 0;
     u32 users = 0, last_user = 0;  // resident blocks
+    u32 bytes_written = 0;         // counting some twice
   };
 
   std::map<const Kernel*, Plan> plans;  // learnt from earlier passes
-  std::atomic<u64> first_use{0};        // twice the pass's number, plus 1 if it was a write
+  std::atomic<u64> first_use{0};        // four times the pass's number, plus a FirstUse
   std::vector<TaggedPage> pages;
   std::pair<u64, u32> least_floor;  // in that pass, tags below this number have been dropped
 };
@@ -32,6 +34,9 @@ constexpr unsigned kNumberShift = 5;
 constexpr u32 kStranger = 1, kForEver = ~u32{0} >> kNumberShift;
 
 constexpr u64 kSmallAllocation = 64 << 10;
+
+// What the first access of a pass suggests that the rest will be.
+enum FirstUse : u8 { kOnlyReads, kOnlyWrites, kBoth };
 
 u64 words_in_page(const AllocationUse& use, u64 number) {
   return ((std::min(kPageBytes, use.allocation->size - number * kPageBytes) - 1) >>
@@ -145,20 +150,47 @@ AllocationUse& GlobalPrefilter::prepare(Allocation& allocation, u64 offset, u64 
     raise_level(use, CheckLevel::Writes, std::countr_zero(offset | bytes));
   }
   if (use.level != CheckLevel::Writes) return use;
-  const u64 pass = worker_.pass.number;
+  // Where blocks signal each other, what is written first may be read much later.
+  const bool fills_output = writes && !is_atomic && allocation.size > kSmallAllocation &&
+                            (worker_.launch.kernel.traits & kOrdersBlocks) == 0;
+  const u64 pass = worker_.pass.number,
+            own = 4 * pass + (fills_output ? kOnlyWrites
+                              : writes     ? kBoth
+                                           : kOnlyReads);
   u64 first = use.shadow->first_use.load(std::memory_order_relaxed);
-  if (first >> 1 != pass &&
-      use.shadow->first_use.compare_exchange_strong(first, 2 * pass + (writes ? 1 : 0))) {
-    first = writes ? 1 : 0;
-  }
-  if ((first & 1) != 0) {
+  if (first / 4 != pass && use.shadow->first_use.compare_exchange_strong(first, own)) first = own;
+  if (first % 4 == kBoth) {
     start_tracking(use, is_atomic);
-  } else if (writes) {
+  } else if (first != own) {
     AllocationUse wanted = use;
     start_tracking(wanted, is_atomic);
     raise_level(use, wanted.level, use.word_shift);
   }
+  use.is_only_written = first % 4 == kOnlyWrites;
   return use;
+}
+
+u64* GlobalPrefilter::open_bits(AllocationUse& use, u64 number) {
+  opened_.emplace_back(use.shadow.get(), number);
+  const u64 count = words_in_page(use, number) / 64 + 1;
+  u64* const bits = use.shadow->pages[number].bits = arena_.take<u64>(count);
+  std::fill_n(bits, count, 0);
+  return bits;
+}
+
+void GlobalPrefilter::check_first_write(AllocationUse& use, u64 offset, u64 lane_bytes,
+                                               const Shape::Run& run) {
+  u64* bits = use.shadow->pages[offset / kPageBytes].bits;
+  if (bits == nullptr) [[unlikely]]
+    bits = open_bits(use, offset / kPageBytes);
+  u64 written_twice = run.broadcast ? 1 : 0;
+  for_each_word(offset % kPageBytes >> use.word_shift,
+                lane_bytes * (run.broadcast ? 1 : run.lanes) >> use.word_shift,
+                [&](u64 word, u64 mask) {
+                  written_twice |= bits[word] & mask;
+                  bits[word] |= mask;
+                });
+  if (written_twice != 0) raise_level(use, CheckLevel::Prefilter, use.word_shift);
 }
 
 u32* GlobalPrefilter::open_page(AllocationUse& use, u64 number) {
@@ -220,7 +252,7 @@ void GlobalPrefilter::take_numbers(Block& block) {
     numbers.floor = intervals_[++numbers.intervals_seen];
 }
 
-void GlobalPrefilter::check(const Warp& warp, AllocationUse& use, u64 offset, u64 lane_bytes,
+void GlobalPrefilter::check_tags(const Warp& warp, AllocationUse& use, u64 offset, u64 lane_bytes,
                             const Shape::Run& run, u32 uses, bool by_engine) {
   Block& block = *warp.block;
   BlockNumbers& numbers = block.numbers;
@@ -247,6 +279,7 @@ void GlobalPrefilter::check(const Warp& warp, AllocationUse& use, u64 offset, u6
     ++page.users;
     numbers.pages.emplace_back(&use, number);
   }
+  if ((uses & kStrongWrite) != 0) page.bytes_written += static_cast<u32>(lane_bytes * run.lanes);
   const Rule rule{(numbers.current + warp.thread(0)) << kNumberShift | uses,
                   std::max(numbers.floor, kStranger) << kNumberShift, numbers.first << kNumberShift,
                   numbers.current << kNumberShift,
@@ -269,7 +302,8 @@ void GlobalPrefilter::end_block(Block& block) {
     AllocationShadow::TaggedPage& page = use->shadow->pages[number];
     page.last_user = 0;
     const u64 words = kPageBytes >> use->word_shift;
-    if (--page.users != 0 || words != words_in_page(*use, number)) continue;
+    if (--page.users != 0 || page.bytes_written < kPageBytes || words != words_in_page(*use, number))
+      continue;
     // Blocks mostly fill a page from its start, so a look at its end is soonest over.
     u64 written = 0;
     while (written < words && !any(truth((load_vector(page.tags + words - written - kVectorLanes) &

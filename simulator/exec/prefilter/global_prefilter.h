@@ -17,9 +17,13 @@ struct Worker;
 
 // How one pass checks one allocation.
 struct AllocationUse {
+  // Whether GlobalPrefilter::check must see its accesses.
+  bool is_tracked() const { return level == CheckLevel::Prefilter || is_only_written; }
+
   Allocation* allocation = nullptr;
   std::shared_ptr<AllocationShadow> shadow;
-  CheckLevel level = CheckLevel::Writes;  // which here means that it has only been read
+  CheckLevel level = CheckLevel::Writes;  // which here means that it is only read, or only written
+  bool is_only_written = false;           // each word once, so a bit for each is enough
   unsigned word_shift = 0;                // no write is narrower than a word
   bool was_read = false, was_written = false;
 };
@@ -48,7 +52,10 @@ class GlobalPrefilter {
 
   // Some lanes' accesses within one page, whose lock is held. `uses` fills a tag's lowest 4 bits.
   void check(const Warp& warp, AllocationUse& use, u64 offset, u64 lane_bytes,
-             const Shape::Run& run, u32 uses, bool by_engine = false);
+             const Shape::Run& run, u32 uses, bool by_engine = false) {
+    use.is_only_written ? check_first_write(use, offset, lane_bytes, run)
+                        : check_tags(warp, use, offset, lane_bytes, run, uses, by_engine);
+  }
 
   void start_block(Block& block);
   void end_block(Block& block);
@@ -60,6 +67,10 @@ class GlobalPrefilter {
 
   AllocationUse& first_use(Allocation& allocation);
   void start_tracking(AllocationUse& use, bool is_atomic) const;
+  void check_first_write(AllocationUse& use, u64 offset, u64 lane_bytes, const Shape::Run& run);
+  void check_tags(const Warp& warp, AllocationUse& use, u64 offset, u64 lane_bytes,
+                  const Shape::Run& run, u32 uses, bool by_engine);
+  u64* open_bits(AllocationUse& use, u64 number);
   u32* open_page(AllocationUse& use, u64 number);
   void take_numbers(Block& block);
   void reuse_numbers();

@@ -117,7 +117,7 @@ bool find_float_types(Instruction& instruction) {
 void watch(Instruction& instruction) {
   instruction.unwatched =
       std::exchange(instruction.guarded ? instruction.unguarded : instruction.run, run_and_watch);
-  instruction.repeats = false;
+  instruction.chains = instruction.feeds_next = false;
 }
 
 }  // namespace
@@ -161,7 +161,7 @@ void watch_all_floats(Kernel& kernel) {
   if (std::exchange(kernel.follows_nans, true)) return;
   for (Function& function : kernel.functions) {
     for (Instruction& instruction : function.code) {
-      instruction.repeats = false;
+      instruction.chains = instruction.feeds_next = false;
       if (instruction.unwatched == nullptr && find_float_types(instruction)) watch(instruction);
     }
   }

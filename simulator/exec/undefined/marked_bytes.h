@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "base/vectors.h"
 #include "exec/undefined/taint.h"
 
 namespace cudasim {
@@ -10,7 +11,7 @@ namespace cudasim {
 class MarkedBytes {
  public:
   void resize(size_t bytes) {
-    bits_.resize(bytes + sizeof(u64));
+    bits_.resize(bytes + sizeof(Vector));
     if (!origins_.empty()) origins_.resize(bits_.size() / 4);
   }
   // They hold what nothing wrote.
@@ -28,17 +29,13 @@ class MarkedBytes {
   u32 origin(size_t byte) const { return origins_.empty() ? 0 : origins_[byte / 4]; }
 
   bool any(size_t first, size_t bytes) const {
-    u64 found = 0;
-    for (; bytes > sizeof found; bytes -= sizeof found, first += sizeof found)
-      found |= bits(first, sizeof found);
-    return (found | bits(first, static_cast<unsigned>(bytes))) != 0;
+    return bytes <= sizeof(u64) ? bits(first, static_cast<unsigned>(bytes)) != 0 : count(first, bytes) != 0;
   }
   u32 count(size_t first, size_t bytes) const {
-    constexpr u64 kLowSeven = 0x7f7f7f7f7f7f7f7f;
     u32 undefined = 0;
-    for (size_t at = 0; at < bytes; at += sizeof(u64)) {
-      const u64 some = bits(first + at, static_cast<unsigned>(std::min(bytes - at, sizeof(u64))));
-      undefined += std::popcount((((some & kLowSeven) + kLowSeven) | some) & ~kLowSeven);
+    for (size_t at = 0; at < bytes; at += sizeof(Vector)) {
+      const u64 wanted = lowest_bits(static_cast<unsigned>(std::min(bytes - at, sizeof(Vector))));
+      undefined += std::popcount(~zero_bytes(load_vector(&bits_[first + at])) & wanted);
     }
     return undefined;
   }

@@ -114,7 +114,10 @@ s32 truncate_to_s32(float value) {
   const bool too_large = above_lowest >= 0x1p31F;
   return static_cast<s32>(too_large ? 0 : above_lowest) | (too_large ? INT32_MAX : 0);
 }
-s32 round_to_s32(float value) { return truncate_to_s32(std::rint(value)); }
+template <Rounding Direction>
+s32 float_to_s32(float value) {
+  return truncate_to_s32(whole_number(value, Direction));
+}
 
 u32 truncate_to_u32(float value) {
   const float positive = value > 0 ? value : 0;
@@ -132,10 +135,14 @@ s32 double_to_s32(double value) {
 // Registers may be wider than the types, and a result fills its register by its own signedness.
 Handler fast_resize(Type to, Type from, bool wide_result, bool wide_source) {
   if (wide_source)
-    return !wide_result && to.bits == 32 && from.bits >= 32 ? lanewise<cast<u32, u64>> : nullptr;
+    return wide_result || from.bits < to.bits ? nullptr
+           : to.bits == 32                    ? lanewise<cast<u32, u64>>
+           : to == Type{Kind::Unsigned, 16}   ? lanewise<cast<u16, u64>>
+                                              : nullptr;
   const Type kept = to.bits <= from.bits ? to : from;
   if (kept.is_signed() && !to.is_signed() && to.bits < (wide_result ? 64 : 32)) return nullptr;
   if (wide_result) {
+    if (kept == Type{Kind::Unsigned, 16}) return lanewise<cast<u64, u16>>;
     if (kept.bits != 32) return nullptr;
     return kept.is_signed() ? lanewise<cast<s64, s32>> : lanewise<cast<u64, u32>>;
   }
@@ -153,7 +160,8 @@ Handler fast_to_whole(const Form& form) {
     return truncates ? lanewise<double_to_s32<TowardZero>> : nullptr;
   }
   if (form.a_type != ptx::kF32) return nullptr;
-  if (form.type == kS32 && nearest) return lanewise<round_to_s32>;
+  if (form.type == kS32 && nearest) return lanewise<float_to_s32<NearestEven>>;
+  if (form.type == kS32 && form.rounding == Down && !form.flush) return lanewise<float_to_s32<Down>>;
   if (form.type == kS32 && truncates) return lanewise<truncate_to_s32>;
   if (form.type == kU32 && truncates) return lanewise<truncate_to_u32>;
   if (form.type != ptx::kF32 || form.saturate) return nullptr;
@@ -173,6 +181,15 @@ Handler fast_from_f32(const Form& form) {
   return form.type == Type{Kind::Float, 16, 2} ? lanewise<pack_f16> : nullptr;
 }
 
+template <class To>
+Handler fast_from_integer(Type from) {
+  const bool is_signed = from.is_signed();
+  if (from.bits == 16) return is_signed ? lanewise<cast<To, s16>> : lanewise<cast<To, u16>>;
+  if (from.bits == 32) return is_signed ? lanewise<cast<To, s32>> : lanewise<cast<To, u32>>;
+  if (from.bits == 64) return is_signed ? lanewise<cast<To, s64>> : lanewise<cast<To, u64>>;
+  return nullptr;
+}
+
 Handler fast_conversion(const Form& form, bool wide_result, bool wide_source) {
   const Type to = form.type, from = form.a_type;
   if (to.is_integer() && from.is_integer()) {
@@ -184,11 +201,9 @@ Handler fast_conversion(const Form& form, bool wide_result, bool wide_source) {
   if (form.flush || form.rounding != Rounding::NearestEven) return nullptr;
   if (from == ptx::kF32) return fast_from_f32(form);
   if (form.saturate) return nullptr;
-  if (to == ptx::kF64 && from == kS32) return lanewise<cast<double, s32>>;
+  if (to == ptx::kF64 && from.is_integer()) return fast_from_integer<double>(from);
   if (to != ptx::kF32) return nullptr;
-  if (from == kS32) return lanewise<cast<float, s32>>;
-  if (from == kU32) return lanewise<cast<float, u32>>;
-  if (from == Type{Kind::Unsigned, 64}) return lanewise<cast<float, u64>>;
+  if (from.is_integer()) return fast_from_integer<float>(from);
   if (from == kF16) return lanewise<widen_f16>;
   if (from == kBf16) return lanewise<bf16_to_float>;
   return from == ptx::kF64 ? lanewise<cast<float, double>> : nullptr;

@@ -82,6 +82,11 @@ double divide_approximately(double a, double b) {
   return std::abs(b) > 0x1p126 ? by_zero : quotient;
 }
 
+template <auto Function, class... Floats>
+float for_floats(Floats... sources) {
+  return with_gpu_nan(static_cast<float>(Function(sources...)));
+}
+
 // For the few forms that both have a modifier and round in a direction.
 template <auto Function, bool IsSum>
 Results directed_scalar(const Form& form, const Sources& in) {
@@ -143,20 +148,41 @@ Form take_form(Decoder& decoder, Type type, size_t source_count) {
   return form;
 }
 
+bool is_plain_f32(const Form& form) {
+  return form.type == ptx::kF32 && !form.flush && !form.saturate && !form.relu;
+}
+
 // `Narrow` is the same operation for sources that have been widened to double precision.
 template <auto ForF32, auto ForF64, auto Narrow = ForF64, bool IsSum = false>
 void emit_float(Decoder& decoder, const Form& form) {
   if (form.type == ptx::kF64) return emit_rounded(decoder, lanewise<ForF64>, form.rounding);
-  if (form.type == ptx::kF32 && !form.flush && !form.saturate && !form.relu) {
-    return emit_rounded(decoder, lanewise<ForF32>, form.rounding);
-  }
+  if (is_plain_f32(form)) return emit_rounded(decoder, lanewise<ForF32>, form.rounding);
   if (form.rounding == Rounding::NearestEven)
-    return emit_in_double(decoder, form, over_lanes<Narrow>);
+    return emit_in_double(decoder, form, over_lanes<Narrow>, run_unless_tiny<ForF32>);
   emit_scalar(decoder, form, each_half<directed_scalar<Narrow, IsSum>>);
 }
 
+// An unrolled dot product keeps its sums in the CPU's registers.
+const Instruction* sum_products(Warp& warp, const Instruction* instruction) {
+  if (!instruction->feeds_next || !warp.frame->taints.unused())
+    return lanewise<fuse<float>>(warp, instruction);
+  Lanes<float> sums;
+  copy_lanes<kWarpSize>(sums.data(), warp.read<float>(instruction->sources[2]).data());
+  for (;; ++instruction) {
+    const Lanes<float>& a = warp.read<float>(instruction->sources[0]);
+    const Lanes<float>& b = warp.read<float>(instruction->sources[1]);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) sums[lane] = std::fma(a[lane], b[lane], sums[lane]);
+    if (!instruction->feeds_next) break;
+  }
+  for (float& sum : sums) sum = with_gpu_nan(sum);
+  warp.write(instruction->destinations[0], sums);
+  return go_on(warp, instruction);
+}
+
 void decode_fuse(Decoder& decoder, Type type) {
-  emit_float<fuse<float>, fuse<double>, narrow_fuse, true>(decoder, take_form(decoder, type, 3));
+  const Form form = take_form(decoder, type, 3);
+  if (is_plain_f32(form)) return emit_rounded(decoder, sum_products, form.rounding);
+  emit_float<fuse<float>, fuse<double>, narrow_fuse, true>(decoder, form);
 }
 
 template <auto Fuse, class T, int ProductSign, int AddendSign>
@@ -203,7 +229,7 @@ template <double (*Function)(double)>
 void decode_approximation(Decoder& decoder) {
   decoder.take("approx");
   const Form form = take_form(decoder, decoder.take_type(), 1);
-  if (form.type != ptx::kF64) return emit_in_double(decoder, form, over_lanes<Function>);
+  if (form.type != ptx::kF64) return emit_in_double(decoder, form, over_lanes<Function>, run_unless_tiny<for_floats<Function, float>>);
   require(decoder.opcode() == "rsqrt");
   if (decoder.take("ftz")) return emit_scalar(decoder, form, upper_word_scalar<reciprocal_root>);
   decoder.emit(lanewise<reciprocal_root>);
@@ -242,7 +268,7 @@ void decode_float_divide(Decoder& decoder, Type type) {
   require(type == ptx::kF32 || type == ptx::kF64);
   const bool approximate = type == ptx::kF32 && decoder.take_one_of({"approx", "full"}) == 0;
   const Form form = take_form(decoder, type, 2);
-  if (approximate) return emit_in_double(decoder, form, over_lanes<divide_approximately>);
+  if (approximate) return emit_in_double(decoder, form, over_lanes<divide_approximately>, run_unless_tiny<for_floats<divide_approximately, float, float>>);
   emit_float<divide<float>, divide<double>>(decoder, form);
 }
 

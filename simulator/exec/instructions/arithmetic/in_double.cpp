@@ -70,6 +70,8 @@ void narrow(const InDouble& detail, Doubles& values, Lanes<u32>& bits) {
   }
 }
 
+}  // namespace
+
 const Instruction* run_in_double(Warp& warp, const Instruction* instruction) {
   const auto& detail = instruction->detail<InDouble>();
   Lanes<u32> results{}, bits;
@@ -86,12 +88,10 @@ const Instruction* run_in_double(Warp& warp, const Instruction* instruction) {
   return instruction + 1;
 }
 
-}  // namespace
-
-void emit_in_double(Decoder& decoder, const Form& form, DoubleOperation operation) {
+void emit_in_double(Decoder& decoder, const Form& form, DoubleOperation operation, Handler for_f32) {
   require(form.rounding == Rounding::NearestEven, "this rounding");
   decoder.attach(InDouble{form, format_of(form.type), operation});
-  decoder.emit(run_in_double);
+  decoder.emit(form.type == ptx::kF32 && !form.saturate && !form.relu ? for_f32 : run_in_double);
 }
 
 }  // namespace cudasim::arithmetic

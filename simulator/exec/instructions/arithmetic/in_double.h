@@ -3,6 +3,7 @@
 #pragma once
 
 #include "exec/instructions/arithmetic/form.h"
+#include "exec/instructions/lanewise.h"
 
 namespace cudasim::arithmetic {
 
@@ -29,7 +30,28 @@ template <auto Function>
     a[lane] = call_with_enough<Function>(a[lane], b[lane], c[lane]);
 }
 
-// Rounds to nearest. Other directions are left to emit_scalar.
-void emit_in_double(Decoder& decoder, const Form& form, DoubleOperation operation);
+const Instruction* run_in_double(Warp& warp, const Instruction* instruction);
+
+// The same for f32 with no modifier but .ftz, which changes nothing unless a value is tiny.
+template <auto Operation>
+[[gnu::flatten]] const Instruction* run_unless_tiny(Warp& warp, const Instruction* instruction) {
+  const auto write = [&](const auto& results, const auto&... sources) {
+    const auto is_tiny = [](float value) -> u32 {
+      return (std::bit_cast<u32>(value) << 1) - 1 < std::bit_cast<u32>(0x1p-126F) << 1 ? ~0U : 0;
+    };
+    LaneMask tiny = 0;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      tiny |= (is_tiny(results[lane]) | ... | is_tiny(sources[lane])) & kLaneBits[lane];
+    if ((tiny & warp.active) != 0) return false;
+    warp.write(instruction->destinations[0], results);
+    return true;
+  };
+  return apply_to_lanes<Operation>(warp, *instruction, write, Operation, argument_indices(Operation))
+             ? instruction + 1
+             : run_in_double(warp, instruction);
+}
+
+// Rounds to nearest. Other directions are left to emit_scalar. `for_f32` is a run_unless_tiny.
+void emit_in_double(Decoder& decoder, const Form& form, DoubleOperation operation, Handler for_f32);
 
 }  // namespace cudasim::arithmetic

@@ -307,11 +307,13 @@ void decode_integer_extreme(Decoder& decoder, Type type) {
   const bool greatest = decoder.opcode() == "max";
   const Form form{.type = type, .relu = decoder.take("relu")};
   take_operands(decoder, type, 2);
-  if (type.bits == 16 || form.relu) {
+  if (type.count == 2 || form.relu) {
     return emit_scalar(
         decoder, form,
         greatest ? each_half<extreme_scalar<true>> : each_half<extreme_scalar<false>>);
   }
+  if (type.bits == 16)
+    return decoder.emit(type.is_signed() ? fast_extreme<s16>(greatest) : fast_extreme<u16>(greatest));
   if (type.bits == 64)
     return decoder.emit(type.is_signed() ? fast_extreme<s64>(greatest)
                                          : fast_extreme<u64>(greatest));
