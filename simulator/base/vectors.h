@@ -13,6 +13,8 @@ constexpr unsigned kVectorLanes = 8;
 using Vector [[gnu::vector_size(kVectorLanes * sizeof(u32))]] = u32;
 using UnalignedVector [[gnu::vector_size(sizeof(Vector)), gnu::aligned(1)]] = u32;
 
+constexpr Vector kPlaces{0, 1, 2, 3, 4, 5, 6, 7};
+
 inline Vector load_vector(const void* from) { return *static_cast<const UnalignedVector*>(from); }
 inline void store_vector(void* to, const Vector& values) {
   *static_cast<UnalignedVector*>(to) = values;
@@ -58,7 +60,8 @@ inline Vector pick_lanes(const Lanes<u32>& values, const Vector& lanes) {
     return Vector(__builtin_ia32_permvarsi256(Words(load_vector(&values[first])), Words(lanes)));
   };
   const auto is_odd_group = (lanes & 8) != 0;
-  return (lanes & 16) != 0 ? (is_odd_group ? from(24) : from(16)) : (is_odd_group ? from(8) : from(0));
+  return (lanes & 16) != 0 ? (is_odd_group ? from(24) : from(16))
+                           : (is_odd_group ? from(8) : from(0));
 #else
   Vector picked;
   for (unsigned lane = 0; lane < kVectorLanes; ++lane) picked[lane] = values[lanes[lane]];
@@ -73,7 +76,8 @@ inline u32 zero_bytes(const Vector& values) {
   return static_cast<u32>(__builtin_ia32_pmovmskb256(Bytes(Bytes(values) == 0)));
 #else
   u32 zeros = 0;
-  for (unsigned byte = 0; byte < sizeof(Vector); ++byte) zeros |= u32{Bytes(values)[byte] == 0} << byte;
+  for (unsigned byte = 0; byte < sizeof(Vector); ++byte)
+    zeros |= u32{Bytes(values)[byte] == 0} << byte;
   return zeros;
 #endif
 }

@@ -37,7 +37,8 @@ void Shape::learn(const Lanes<u64>& addresses, LaneMask active, u32 lane_bytes, 
   for (unsigned lane = 0; lane < kWarpSize; ++lane)
     wide_offsets[lane] = addresses[lane] - addresses[lowest_lane];
   span = u64{highest - lowest} + bytes;
-  if (all_distances >= 2 * kReach || highest - lowest > kReach || (all_offsets & (bytes - 1)) != 0) {
+  if (all_distances >= 2 * kReach || highest - lowest > kReach ||
+      (all_offsets & (bytes - 1)) != 0) {
     span = kIrregular;
     return;
   }
@@ -46,7 +47,6 @@ void Shape::learn(const Lanes<u64>& addresses, LaneMask active, u32 lane_bytes, 
   if (const u32 odd_part = scale >> shift; odd_part > 1) {
     for (u32& offset : narrow_offsets) offset /= odd_part;
   }
-  constexpr Vector kPlaces{0, 1, 2, 3, 4, 5, 6, 7};
   Vector not_contiguous{}, not_runs{}, not_broadcasts{};
   for (unsigned group = 0; group < kWarpSize; group += kGroup) {
     const Vector own = load_vector(&offsets[group]);
@@ -78,7 +78,8 @@ void Shape::find_runs() const {
     const auto lane = static_cast<unsigned>(std::countr_zero(rest));
     const int repeating = std::countr_one(u64{repeats} >> (lane + 1));
     const int length = 1 + std::max(repeating, std::countr_one(u64{follows} >> (lane + 1)));
-    runs_[count++] = {offsets[lane], static_cast<u8>(lane), static_cast<u8>(length), repeating != 0};
+    runs_[count++] = {offsets[lane], static_cast<u8>(lane), static_cast<u8>(length),
+                      repeating != 0};
     rest &= ~u64{0} << (lane + length);
   }
   run_count_ = count;

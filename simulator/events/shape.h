@@ -68,7 +68,7 @@ struct Shape {
 
  private:
   // A gather from memory that is only read never needs them.
-  void find_runs() const;
+  [[gnu::noinline]] void find_runs() const;
   mutable std::array<Run, kWarpSize> runs_{};
   mutable size_t run_count_ = 0;
 };

@@ -55,21 +55,30 @@ void check_stack_limit(Warp& warp, Frame& frame) {
                                  launch.checked ? function.unwritten_bytes : 0);
 }
 
+[[gnu::noinline]] void fit_to(const Function& function, Frame& frame) {
+  frame.function = &function;
+  frame.end = &function.code.back();
+  frame.registers.resize(std::max(frame.registers.size(), function.register_bytes / sizeof(Slot)));
+}
+
+[[gnu::noinline]] void unset_registers(const Worker& worker, Frame& frame) {
+  frame.taints.clear();
+  for (const Operand unset : frame.function->read_before_written) {
+    std::fill_n(&frame.registers[unset.offset / sizeof(Slot)], unset.wide ? 2 : 1, Slot{});
+    if (worker.launch.checked) frame.taints.set_whole(unset, frame.lanes, {}, frame.lanes);
+  }
+}
+
+[[gnu::noinline]] Frame* new_frame(Worker& worker) { return &worker.frames.emplace_back(); }
+
 }  // namespace
 
 Frame* open_frame(Warp& warp, const Function& function, LaneMask lanes, const Instruction* call) {
   Worker& worker = *warp.worker;
-  Frame* spare = worker.spare_frame;
-  if (spare == nullptr) [[unlikely]]
-    spare = &worker.frames.emplace_back();
-  Frame& frame = *spare;
+  Frame& frame = worker.spare_frame != nullptr ? *worker.spare_frame : *new_frame(worker);
   worker.spare_frame = frame.next_spare;
-  if (frame.function != &function) [[unlikely]] {
-    frame.function = &function;
-    frame.end = &function.code.back();
-    frame.registers.resize(
-        std::max(frame.registers.size(), function.register_bytes / sizeof(Slot)));
-  }
+  if (frame.function != &function) [[unlikely]]
+    fit_to(function, frame);
   Frame* const caller = call != nullptr ? warp.frame : nullptr;
   frame.caller = caller;
   frame.call = call;
@@ -77,11 +86,8 @@ Frame* open_frame(Warp& warp, const Function& function, LaneMask lanes, const In
   frame.depth = caller != nullptr ? caller->depth + 1 : 0;
   frame.stack_offset = caller != nullptr ? caller->stack_offset + caller->function->stack_bytes : 0;
   frame.stack_bound = frame.gpu_stack_bytes = 0;
-  frame.taints.clear();
-  for (const Operand unset : function.read_before_written) {
-    std::fill_n(&frame.registers[unset.offset / sizeof(Slot)], unset.wide ? 2 : 1, Slot{});
-    if (worker.launch.checked) frame.taints.set_whole(unset, lanes, {}, lanes);
-  }
+  if (!frame.taints.unused() || !function.read_before_written.empty())
+    unset_registers(worker, frame);
   if (function.stack_bytes != 0 || call != nullptr) prepare_stack(warp, frame);
   return &frame;
 }

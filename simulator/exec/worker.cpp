@@ -157,6 +157,7 @@ void Worker::run() {
 }
 
 void Worker::commit() {
+  for (AccessCache& site : sites) site.forget_costs();
   const std::vector<const Instruction*>& instructions = launch.kernel.instructions;
   std::vector<InstructionTotals> totals(instructions.size());
   Tally::Step step;

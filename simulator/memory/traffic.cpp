@@ -38,7 +38,8 @@ unsigned deepest_bank(const Lanes<u32>& words, LaneMask lanes, AccessKind touch)
     banks |= ((lanes & kLaneBits[lane]) != 0 ? 1U : 0) << words[lane] % kBanks;
   if (std::popcount(banks) == std::popcount(lanes)) return lanes != 0 ? 1 : 0;
   std::array<u8, kBanks> depths{};
-  for (const unsigned lane : EachLane{touch == AccessKind::Atomic ? lanes : first_of_each(words, lanes)})
+  for (const unsigned lane :
+       EachLane{touch == AccessKind::Atomic ? lanes : first_of_each(words, lanes)})
     ++depths[words[lane] % kBanks];
   return std::ranges::max(depths);
 }

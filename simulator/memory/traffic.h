@@ -16,10 +16,10 @@ struct Traffic {
   u64 units = 0;  // sectors or wavefronts
   u64 conflicts = 0;
 
-  void add(Cost cost) {
-    requests += 1;
-    units += cost.units;
-    conflicts += cost.conflicts;
+  void add(Cost cost, u64 times = 1) {
+    requests += times;
+    units += times * cost.units;
+    conflicts += times * cost.conflicts;
   }
   void add(const Traffic& more) {
     requests += more.requests;

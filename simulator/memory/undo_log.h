@@ -49,8 +49,8 @@ class UndoLog {
   void undo() { finish(true); }
 
  private:
-  void save(Allocation& allocation, u64 number);
-  void save_written(Allocation& allocation, u64 number);
+  [[gnu::noinline]] void save(Allocation& allocation, u64 number);
+  [[gnu::noinline]] void save_written(Allocation& allocation, u64 number);
   void finish(bool restore);
 
   std::vector<std::pair<Allocation*, u64>> pages_;

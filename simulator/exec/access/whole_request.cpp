@@ -29,14 +29,33 @@ bool suits_whole_requests(Warp& warp, AccessCache& site, const MemoryRange& rang
   return use.level != CheckLevel::Exact;
 }
 
+[[gnu::always_inline]] inline void check_write_of_run(Warp& warp, const AccessCache& site,
+                                                      u64 offset, u64 lane_bytes,
+                                                      const Shape::Run& run) {
+  Worker& worker = *warp.worker;
+  const PageLock lock(worker.undo_log, *site.allocation, offset);
+  worker.undo_log.will_write(*site.allocation, offset,
+                             lane_bytes * (run.broadcast ? 1 : run.lanes));
+  if (site.shadow != nullptr)
+    worker.prefilter.check(warp, *site.shadow, offset, lane_bytes, run,
+                           in_both_fields(kPlainWrite));
+}
+
+[[gnu::flatten, gnu::noinline]] void check_global_write(Warp& warp, const AccessCache& site,
+                                                        u64 into) {
+  for_each_run_in_page(site.shape, into, [&](u64 offset, const Shape::Run& run) {
+    check_write_of_run(warp, site, offset, site.shape.bytes, run);
+  });
+}
+
 }  // namespace
 
 u64 learn_request(Warp& warp, const Instruction& instruction, AccessCache& site, Space space,
                   const Lanes<u64>& addresses, AccessKind kind) {
   Shape& shape = site.shape;
   if (!shape.matches(addresses, warp.active)) {
+    site.forget_costs();
     shape.learn(addresses, warp.active, instruction.access.bytes, instruction.access.scale);
-    site.costs = {};
   }
   site.places = 0;
   const u64 lowest = addresses[shape.lowest_lane];
@@ -46,9 +65,10 @@ u64 learn_request(Warp& warp, const Instruction& instruction, AccessCache& site,
   site.goes_by_lane = !suits_whole_requests(warp, site, range, lowest, kind);
   if (site.goes_by_lane) return kUnfamiliar;
 
-  if (site.space != range.space) site.costs = {};
+  if (site.space != range.space) site.forget_costs();
   const auto into = static_cast<u64>(range.offset - range.array_offset);
   site.space = range.space;
+  site.kind = kind;
   site.array_address = lowest - into;
   site.array_offset = static_cast<u64>(range.array_offset);
   site.places = range.array_bytes - shape.span + 1;
@@ -59,9 +79,10 @@ u64 learn_request(Warp& warp, const Instruction& instruction, AccessCache& site,
   site.element_bytes = instruction.access.element_bytes;
   if (kind == AccessKind::Write && range.allocation != nullptr)
     note_store_width(*range.allocation, instruction, shape.bytes);
-  Cost& cost = site.costs[lowest % kSectorBytes];
-  if (cost.units == 0) {
-    cost = site.space == Space::Shared ? shared_cost(addresses, shape.lanes, shape.bytes, kind)
+  if (!site.knows(into)) {
+    site.known_phases |= 1U << site.phase(into);
+    site.costs[site.phase(into)] = site.space == Space::Shared
+                                       ? shared_cost(addresses, shape.lanes, shape.bytes, kind)
                                        : global_cost(addresses, shape.lanes);
   }
   return into;
@@ -131,18 +152,18 @@ bool check_read(Warp& warp, const AccessCache& site, u64 into) {
   return defined;
 }
 
+[[gnu::flatten]] void check_write_of_words(Warp& warp, const AccessCache& site, u64 into) {
+  // The undo log will soon copy the next page.
+  const u64 ahead = std::bit_cast<u64>(site.allocation->data) + into + kPageBytes;
+  __builtin_prefetch(std::bit_cast<const void*>(ahead));
+  __builtin_prefetch(std::bit_cast<const void*>(ahead + 64));
+  check_write_of_run(warp, site, into, sizeof(u32), {0, 0, kWarpSize, false});
+}
+
 void check_write(Warp& warp, const AccessCache& site, u64 into) {
+  if (site.space == Space::Global) return check_global_write(warp, site, into);
   Worker& worker = *warp.worker;
   const Shape& shape = site.shape;
-  if (site.space == Space::Global) {
-    return for_each_run_in_page(shape, into, [&](u64 offset, const Shape::Run& run) {
-      const PageLock lock(worker.undo_log, *site.allocation, offset);
-      worker.undo_log.will_write(*site.allocation, offset, shape.bytes_of(run));
-      if (site.shadow != nullptr)
-        worker.prefilter.check(warp, *site.shadow, offset, shape.bytes, run,
-                               in_both_fields(kPlainWrite));
-    });
-  }
   if (!worker.launch.checked) return;
   Block& block = *warp.block;
   block.prefilter.check_request(warp, site, into, kPlainWrite);

@@ -1,5 +1,5 @@
 // The quick way for a plain load or store: all its lanes at once, if they lie in one array and the
-// prefilter can vouch for them. Most of the simulator's time is spent here.
+// prefilter can vouch for them.
 #pragma once
 
 #include "exec/access/access.h"
@@ -13,24 +13,7 @@ constexpr u64 kUnfamiliar = ~u64{0};
 // the array and the cost. A misaligned address never has a known cost.
 inline u64 place_in_array(const AccessCache& site, u64 lowest) {
   const u64 into = lowest - site.array_address;
-  return into < site.places && site.cost_at(into).units != 0 ? into : kUnfamiliar;
-}
-
-// The same for a load or store, whose shape the site must know too.
-template <class Address, bool kIndexed>
-inline u64 place_of_request(const Warp& warp, const Instruction& instruction,
-                            const AccessCache& site) {
-  const Shape& shape = site.shape;
-  const Lanes<Address>& addresses = warp.read<Address>(instruction.sources[0]);
-  if (!shape.matches(addresses, warp.active)) return kUnfamiliar;
-  if (warp.reads_undefined && (warp.frame->taints.lanes(instruction.sources[0]) & warp.active) != 0)
-      [[unlikely]]
-    return kUnfamiliar;
-  const Address given = addresses[shape.lowest_lane];
-  return place_in_array(
-      site, kIndexed
-                ? indexed_address(warp, instruction, static_cast<u32>(given)) + instruction.offset
-                : Address(given + static_cast<Address>(instruction.offset)));
+  return site.knows(into) ? into : kUnfamiliar;
 }
 
 // Teaches the site this request, and returns its place. kUnfamiliar means that it has to go lane by
@@ -50,6 +33,8 @@ inline bool is_settled(const Warp& warp, const AccessCache& site) {
 bool check_read(Warp& warp, const AccessCache& site, u64 into);
 // Call before the bytes change. They count as defined afterwards.
 void check_write(Warp& warp, const AccessCache& site, u64 into);
+// The same for a word in each lane, side by side within one page of global memory.
+void check_write_of_words(Warp& warp, const AccessCache& site, u64 into);
 
 void report_request(Warp& warp, const Instruction& instruction, const AccessCache& site, u64 into,
                     AccessKind kind);
@@ -57,8 +42,7 @@ void report_request(Warp& warp, const Instruction& instruction, const AccessCach
 // Adds the request to the counters, and tells the observers of it.
 inline void count_request(Warp& warp, const Instruction& instruction, AccessCache& site, u64 into,
                           AccessKind kind) {
-  Traffic& global = kind == AccessKind::Read ? site.global_loads : site.global_stores;
-  (site.space == Space::Shared ? site.shared : global).add(site.cost_at(into));
+  ++site.requests[site.phase(into)];
   if (site.reported) [[unlikely]]
     report_request(warp, instruction, site, into, kind);
 }

@@ -28,9 +28,7 @@ struct Copy {
 // The sources of the instructions.
 constexpr size_t kTo = 0, kFrom = 1, kSize = 2, kMbarrier = 3, kBlocks = 4;
 
-AsyncGroups& groups_of(const Warp& warp, Engine engine) {
-  return warp.extras->groups_of(engine);
-}
+AsyncGroups& groups_of(const Warp& warp, Engine engine) { return warp.extras->groups_of(engine); }
 
 u64 place_for_copy(Warp& warp, const Instruction& instruction, AccessCache& site, Space space,
                    const Lanes<u64>& addresses, AccessKind kind) {

@@ -86,17 +86,25 @@ void open(Block& block, unsigned id) {
     report_split_barrier(block, split);
   }
   order_threads(block, id);
-  const bool has_votes = barrier.has_votes;
+  const auto release = [](Path& path) {
+    ++path.next;
+    path.state = Path::State::Ready;
+  };
+  const bool is_plain = barrier.waiting_threads == block.alive_threads && !barrier.has_votes;
   for (Warp& warp : block.warps) {
-    const LaneMask waiting = barrier.waiting[warp.index];
-    for (Path& path : warp.paths) {
-      if ((path.lanes & waiting) == 0) continue;
-      if (has_votes) [[unlikely]]
-        deliver_vote(path, barrier);
-      ++path.next;
-      path.state = Path::State::Ready;
+    if (is_plain && warp.paths.size() == 1) {
+      release(*warp.paths.begin());
+      continue;
     }
-    barrier.arrived[warp.index] = barrier.waiting[warp.index] = 0;
+    for (Path& path : warp.paths) {
+      if ((path.lanes & barrier.waiting[warp.index]) == 0) continue;
+      if (barrier.has_votes) deliver_vote(path, barrier);
+      release(path);
+    }
+  }
+  for (unsigned warp = 0; warp < block.warps.size(); warp += kVectorLanes) {
+    store_vector(&barrier.arrived[warp], Vector{});
+    store_vector(&barrier.waiting[warp], Vector{});
   }
   barrier.threads = barrier.waiting_threads = barrier.votes = 0;
   barrier.has_votes = false;
@@ -163,20 +171,26 @@ void check_same_place(Warp& warp, const Instruction& instruction, Barrier& barri
   return instruction + 1;
 }
 
-// A short cut for the warps that are neither first nor last at a plain __syncthreads().
+// A short cut for a plain __syncthreads() in the kernel itself, at the same place as the others.
 const Instruction* sync_threads(Warp& warp, const Instruction* instruction) {
-  Barrier& barrier = warp.block->barriers[0];
+  Block& block = *warp.block;
+  Barrier& barrier = block.barriers[0];
+  if (warp.frame->call != nullptr) return arrive(warp, instruction);
   const LaneMask lanes = warp.active;
-  const u32 count = std::popcount(lanes);
-  if (barrier.threads == 0 || barrier.threads + count >= warp.block->alive_threads ||
-      barrier.first_place != place_in_program(warp, *instruction) || barrier.expected != 0) {
+  if (barrier.threads == 0) {
+    barrier.expected = 0;
+    check_same_place(warp, *instruction, barrier);
+    block.barriers_in_use |= 1;
+  } else if (barrier.first_place != instruction->number || barrier.expected != 0) {
     return arrive(warp, instruction);
   }
+  const u32 count = std::popcount(lanes);
   barrier.arrived[warp.index] |= lanes;
   barrier.waiting[warp.index] |= lanes;
-  barrier.threads += count;
   barrier.waiting_threads += count;
   warp.park(lanes, instruction, Path::State::AtBarrier);
+  if ((barrier.threads += count) >= block.alive_threads && is_complete(block, barrier))
+    open(block, 0);
   return instruction + 1;
 }
 

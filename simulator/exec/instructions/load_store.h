@@ -19,4 +19,8 @@ struct Transfer {
 void emit_load(Decoder& decoder, const Transfer& transfer);
 void emit_store(Decoder& decoder, const Transfer& transfer);
 
+// The general way, for any address, space and check level.
+const Instruction* load_by_lane(Warp& warp, const Instruction* instruction);
+const Instruction* store_by_lane(Warp& warp, const Instruction* instruction);
+
 }  // namespace cudasim

@@ -153,10 +153,9 @@ AllocationUse& GlobalPrefilter::prepare(Allocation& allocation, u64 offset, u64 
   // Where blocks signal each other, what is written first may be read much later.
   const bool fills_output = writes && !is_atomic && allocation.size > kSmallAllocation &&
                             (worker_.launch.kernel.traits & kOrdersBlocks) == 0;
-  const u64 pass = worker_.pass.number,
-            own = 4 * pass + (fills_output ? kOnlyWrites
-                              : writes     ? kBoth
-                                           : kOnlyReads);
+  const u64 pass = worker_.pass.number, own = 4 * pass + (fills_output ? kOnlyWrites
+                                                          : writes     ? kBoth
+                                                                       : kOnlyReads);
   u64 first = use.shadow->first_use.load(std::memory_order_relaxed);
   if (first / 4 != pass && use.shadow->first_use.compare_exchange_strong(first, own)) first = own;
   if (first % 4 == kBoth) {
@@ -179,7 +178,7 @@ u64* GlobalPrefilter::open_bits(AllocationUse& use, u64 number) {
 }
 
 void GlobalPrefilter::check_first_write(AllocationUse& use, u64 offset, u64 lane_bytes,
-                                               const Shape::Run& run) {
+                                        const Shape::Run& run) {
   u64* bits = use.shadow->pages[offset / kPageBytes].bits;
   if (bits == nullptr) [[unlikely]]
     bits = open_bits(use, offset / kPageBytes);
@@ -253,7 +252,7 @@ void GlobalPrefilter::take_numbers(Block& block) {
 }
 
 void GlobalPrefilter::check_tags(const Warp& warp, AllocationUse& use, u64 offset, u64 lane_bytes,
-                            const Shape::Run& run, u32 uses, bool by_engine) {
+                                 const Shape::Run& run, u32 uses, bool by_engine) {
   Block& block = *warp.block;
   BlockNumbers& numbers = block.numbers;
   if (numbers.needs_more) {
@@ -302,7 +301,8 @@ void GlobalPrefilter::end_block(Block& block) {
     AllocationShadow::TaggedPage& page = use->shadow->pages[number];
     page.last_user = 0;
     const u64 words = kPageBytes >> use->word_shift;
-    if (--page.users != 0 || page.bytes_written < kPageBytes || words != words_in_page(*use, number))
+    if (--page.users != 0 || page.bytes_written < kPageBytes ||
+        words != words_in_page(*use, number))
       continue;
     // Blocks mostly fill a page from its start, so a look at its end is soonest over.
     u64 written = 0;

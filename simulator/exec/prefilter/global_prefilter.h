@@ -68,14 +68,15 @@ class GlobalPrefilter {
   AllocationUse& first_use(Allocation& allocation);
   void start_tracking(AllocationUse& use, bool is_atomic) const;
   void check_first_write(AllocationUse& use, u64 offset, u64 lane_bytes, const Shape::Run& run);
-  void check_tags(const Warp& warp, AllocationUse& use, u64 offset, u64 lane_bytes,
-                  const Shape::Run& run, u32 uses, bool by_engine);
-  u64* open_bits(AllocationUse& use, u64 number);
-  u32* open_page(AllocationUse& use, u64 number);
-  void take_numbers(Block& block);
-  void reuse_numbers();
-  [[noreturn]] void raise_level(const AllocationUse& use, CheckLevel level,
-                                unsigned word_shift) const;
+  [[gnu::noinline]] void check_tags(const Warp& warp, AllocationUse& use, u64 offset,
+                                    u64 lane_bytes, const Shape::Run& run, u32 uses,
+                                    bool by_engine);
+  [[gnu::noinline]] u64* open_bits(AllocationUse& use, u64 number);
+  [[gnu::noinline]] u32* open_page(AllocationUse& use, u64 number);
+  [[gnu::noinline]] void take_numbers(Block& block);
+  [[gnu::noinline]] void reuse_numbers();
+  [[noreturn, gnu::noinline]] void raise_level(const AllocationUse& use, CheckLevel level,
+                                               unsigned word_shift) const;
 
   Worker& worker_;
   Arena& arena_;

@@ -5,18 +5,9 @@
 #include "exec/worker.h"
 
 namespace cudasim {
-namespace {
-
-// Above the uses: 5 bits for the lane, one for several lanes, 5 for the warp, one for several
-// warps, and 16 for a stamp that every barrier advances.
-constexpr u32 kSeveralLanes = 1 << 9, kWarpStep = 1 << 10, kStampStep = 1 << 16;
-constexpr u32 kInFlight = ~u32{0};
-constexpr u32 kLastWarpStamp = kInFlight - 2 * kStampStep;
-
-}  // namespace
 
 struct SharedPrefilter::Rule {
-  static constexpr u32 kLaneStep = 16, kSeveralGroups = 1 << 15;
+  static constexpr u32 kLaneStep = SharedPrefilter::kLaneStep, kSeveralGroups = 1 << 15;
 
   u32 first, barrier_stamp;
 
@@ -83,7 +74,7 @@ inline SharedPrefilter::Rule SharedPrefilter::rule_for(const Warp& warp, u32 arr
       raise_level(array, CheckLevel::Prefilter);
     }
   }
-  return {warp_stamps_[warp.index] | warp.index * kWarpStep | in_both_fields(uses), barrier_stamp_};
+  return {first_tag(warp.index, uses), barrier_stamp_};
 }
 
 bool SharedPrefilter::check(const Accessor& accessor, const MemoryRange& range, Uses uses) {

@@ -32,6 +32,25 @@ class SharedPrefilter {
   // A request with the site's shape and array, whose lowest address is `into` that array.
   void check_request(const Warp& warp, const AccessCache& site, u64 into, Uses uses);
 
+  // A short cut for check_request, where each lane uses one tag and each group of lanes is
+  // contiguous. False means that another thread has used some word, and that it is needed after
+  // all.
+  bool tags_words() const { return word_shift_ == 2; }
+  template <class Groups>
+  [[gnu::always_inline]] bool tag_own_words(u32 warp, const Groups& groups, u64 place, Uses uses) {
+    const Vector first = first_tag(warp, uses) + kPlaces * kLaneStep;
+    const u32 barrier_stamp = barrier_stamp_;
+    std::byte* const tags = reinterpret_cast<std::byte*>(tags_.data()) + place;
+    bool are_own = true;
+    groups.for_each([&](unsigned lane, size_t offset) {
+      const Vector old = load_vector(tags + offset), mine = first + lane * kLaneStep;
+      const Vector current = truth(old >= barrier_stamp);
+      are_own = are_own && is_uncontested(old, mine, current);
+      if (are_own) store_vector(tags + offset, mine | (current & old));
+    });
+    return are_own;
+  }
+
   // These lanes have been checked as writers of a cp.async, and now nobody may use its bytes.
   void start_copy(const Warp& warp, const Lanes<u64>& addresses, LaneMask lanes, u32 bytes,
                   const Lanes<u32>& groups);
@@ -39,6 +58,13 @@ class SharedPrefilter {
   void finish_copies(const Warp& warp, const Lanes<u32>& groups);
 
  private:
+  // Above the uses: 5 bits for the lane, one for several lanes, 5 for the warp, one for several
+  // warps, and 16 for a stamp that every barrier advances.
+  static constexpr u32 kLaneStep = 16, kSeveralLanes = 1 << 9, kWarpStep = 1 << 10,
+                       kStampStep = 1 << 16;
+  static constexpr u32 kInFlight = ~u32{0};
+  static constexpr u32 kLastWarpStamp = kInFlight - 2 * kStampStep;
+
   struct Rule;
   struct Copy {
     Lanes<u32> words;
@@ -46,9 +72,12 @@ class SharedPrefilter {
     u32 words_each, array, group;
   };
 
+  u32 first_tag(u32 warp, Uses uses) const {
+    return warp_stamps_[warp] | warp * kWarpStep | in_both_fields(uses);
+  }
   Rule rule_for(const Warp& warp, u32 array, Uses uses);
   void retag(const Copy& copy, LaneMask lanes, u32 first, u32 lane_step);
-  [[noreturn]] void raise_level(u32 array, CheckLevel level) const;
+  [[noreturn, gnu::noinline]] void raise_level(u32 array, CheckLevel level) const;
 
   Block& block_;
   unsigned word_shift_;

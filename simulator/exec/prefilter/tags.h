@@ -30,13 +30,19 @@ inline Tag choose(const Tag& condition, const Tag& if_so, const Tag& if_not) {
   return (if_so & condition) | (if_not & ~condition);
 }
 
+// Most words are fresh, or were last used by the same thread. Their uses just add up.
+template <class Tag>
+[[gnu::always_inline]] inline bool is_uncontested(const Tag& old, const Tag& mine,
+                                                  const Tag& current) {
+  return !any(current & (old ^ mine) & ~kAllUses);
+}
+
 // A Rule has `first`, which is lane 0's tag with its uses, and knows how to read the upper bits.
 template <class Rule, class Tag>
 [[gnu::always_inline]] inline Tag next_tag(const Rule& rule, const Tag& old, const Tag& mine,
                                            Tag& clashes) {
   const Tag current = ~rule.is_past(old);
-  // Most words are fresh, or were last used by the same thread.
-  if (!any(current & (old ^ mine) & ~kAllUses)) [[likely]]
+  if (is_uncontested(old, mine, current)) [[likely]]
     return mine | (current & old);
   const Tag inside = current & rule.is_in_group(old), outside = current & ~inside;
   const Tag same = truth((old ^ mine) >> 4 == 0);
@@ -46,7 +52,8 @@ template <class Rule, class Tag>
              (concurrent & truth((both & kOwnUses) == kOwnUses));
   const Tag latest = choose(truth(old > mine), old, mine) | Rule::kSeveralGroups;
   const Tag who = choose(outside, latest, choose(concurrent, Tag{} + rule.several_threads(), mine));
-  return who | (mine & kAllUses) | (old & kGroupUses & current) | (old & kOwnUses & (same | concurrent));
+  return who | (mine & kAllUses) | (old & kGroupUses & current) |
+         (old & kOwnUses & (same | concurrent));
 }
 
 // Tags the words of `lanes` consecutive lanes, which lie side by side from `offset` or share it.
@@ -57,7 +64,6 @@ template <class Rule>
                                            unsigned lanes, bool broadcast) {
   const u32 first = rule.first + lane * Rule::kLaneStep;
   const u64 words_each = lane_bytes >> word_shift;
-  constexpr Vector kPlaces{0, 1, 2, 3, 4, 5, 6, 7};
   Vector clashes{};
   u32* const run = tags + (offset >> word_shift);
   if (lanes == kWarpSize && words_each == 1 && !broadcast) [[likely]] {
@@ -83,7 +89,9 @@ template <class Rule>
   const auto count = static_cast<u32>(((offset + lanes * lane_bytes - 1) >> word_shift) + 1 -
                                       (offset >> word_shift));
   const int lane_shift = lanes == 1 ? 31 : std::countr_zero(words_each);
-  const auto mine = [&](u32 at) { return first + ((kPlaces + at) >> lane_shift) * Rule::kLaneStep; };
+  const auto mine = [&](u32 at) {
+    return first + ((kPlaces + at) >> lane_shift) * Rule::kLaneStep;
+  };
   u32 at = 0;
   for (; at + kVectorLanes <= count; at += kVectorLanes)
     store_vector(run + at, next_tag(rule, load_vector(run + at), mine(at), clashes));

@@ -29,7 +29,8 @@ class MarkedBytes {
   u32 origin(size_t byte) const { return origins_.empty() ? 0 : origins_[byte / 4]; }
 
   bool any(size_t first, size_t bytes) const {
-    return bytes <= sizeof(u64) ? bits(first, static_cast<unsigned>(bytes)) != 0 : count(first, bytes) != 0;
+    return bytes <= sizeof(u64) ? bits(first, static_cast<unsigned>(bytes)) != 0
+                                : count(first, bytes) != 0;
   }
   u32 count(size_t first, size_t bytes) const {
     u32 undefined = 0;
@@ -37,6 +38,14 @@ class MarkedBytes {
       const u64 wanted = lowest_bits(static_cast<unsigned>(std::min(bytes - at, sizeof(Vector))));
       undefined += std::popcount(~zero_bytes(load_vector(&bits_[first + at])) & wanted);
     }
+    return undefined;
+  }
+
+  Vector vector_at(size_t first) const { return load_vector(&bits_[first]); }
+  // Returns how many of its bytes were undefined.
+  u32 define_vector(size_t first) {
+    const u32 undefined = std::popcount(~zero_bytes(vector_at(first)));
+    store_vector(&bits_[first], Vector{});
     return undefined;
   }
 

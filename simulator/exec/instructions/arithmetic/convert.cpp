@@ -161,7 +161,8 @@ Handler fast_to_whole(const Form& form) {
   }
   if (form.a_type != ptx::kF32) return nullptr;
   if (form.type == kS32 && nearest) return lanewise<float_to_s32<NearestEven>>;
-  if (form.type == kS32 && form.rounding == Down && !form.flush) return lanewise<float_to_s32<Down>>;
+  if (form.type == kS32 && form.rounding == Down && !form.flush)
+    return lanewise<float_to_s32<Down>>;
   if (form.type == kS32 && truncates) return lanewise<truncate_to_s32>;
   if (form.type == kU32 && truncates) return lanewise<truncate_to_u32>;
   if (form.type != ptx::kF32 || form.saturate) return nullptr;

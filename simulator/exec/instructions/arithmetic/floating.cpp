@@ -171,7 +171,8 @@ const Instruction* sum_products(Warp& warp, const Instruction* instruction) {
   for (;; ++instruction) {
     const Lanes<float>& a = warp.read<float>(instruction->sources[0]);
     const Lanes<float>& b = warp.read<float>(instruction->sources[1]);
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) sums[lane] = std::fma(a[lane], b[lane], sums[lane]);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      sums[lane] = std::fma(a[lane], b[lane], sums[lane]);
     if (!instruction->feeds_next) break;
   }
   for (float& sum : sums) sum = with_gpu_nan(sum);
@@ -229,7 +230,9 @@ template <double (*Function)(double)>
 void decode_approximation(Decoder& decoder) {
   decoder.take("approx");
   const Form form = take_form(decoder, decoder.take_type(), 1);
-  if (form.type != ptx::kF64) return emit_in_double(decoder, form, over_lanes<Function>, run_unless_tiny<for_floats<Function, float>>);
+  if (form.type != ptx::kF64)
+    return emit_in_double(decoder, form, over_lanes<Function>,
+                          run_unless_tiny<for_floats<Function, float>>);
   require(decoder.opcode() == "rsqrt");
   if (decoder.take("ftz")) return emit_scalar(decoder, form, upper_word_scalar<reciprocal_root>);
   decoder.emit(lanewise<reciprocal_root>);
@@ -268,7 +271,9 @@ void decode_float_divide(Decoder& decoder, Type type) {
   require(type == ptx::kF32 || type == ptx::kF64);
   const bool approximate = type == ptx::kF32 && decoder.take_one_of({"approx", "full"}) == 0;
   const Form form = take_form(decoder, type, 2);
-  if (approximate) return emit_in_double(decoder, form, over_lanes<divide_approximately>, run_unless_tiny<for_floats<divide_approximately, float, float>>);
+  if (approximate)
+    return emit_in_double(decoder, form, over_lanes<divide_approximately>,
+                          run_unless_tiny<for_floats<divide_approximately, float, float>>);
   emit_float<divide<float>, divide<double>>(decoder, form);
 }
 

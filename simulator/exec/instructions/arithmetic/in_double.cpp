@@ -88,7 +88,8 @@ const Instruction* run_in_double(Warp& warp, const Instruction* instruction) {
   return instruction + 1;
 }
 
-void emit_in_double(Decoder& decoder, const Form& form, DoubleOperation operation, Handler for_f32) {
+void emit_in_double(Decoder& decoder, const Form& form, DoubleOperation operation,
+                    Handler for_f32) {
   require(form.rounding == Rounding::NearestEven, "this rounding");
   decoder.attach(InDouble{form, format_of(form.type), operation});
   decoder.emit(form.type == ptx::kF32 && !form.saturate && !form.relu ? for_f32 : run_in_double);

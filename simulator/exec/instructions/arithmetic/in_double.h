@@ -46,7 +46,8 @@ template <auto Operation>
     warp.write(instruction->destinations[0], results);
     return true;
   };
-  return apply_to_lanes<Operation>(warp, *instruction, write, Operation, argument_indices(Operation))
+  return apply_to_lanes<Operation>(warp, *instruction, write, Operation,
+                                   argument_indices(Operation))
              ? instruction + 1
              : run_in_double(warp, instruction);
 }

@@ -313,7 +313,8 @@ void decode_integer_extreme(Decoder& decoder, Type type) {
         greatest ? each_half<extreme_scalar<true>> : each_half<extreme_scalar<false>>);
   }
   if (type.bits == 16)
-    return decoder.emit(type.is_signed() ? fast_extreme<s16>(greatest) : fast_extreme<u16>(greatest));
+    return decoder.emit(type.is_signed() ? fast_extreme<s16>(greatest)
+                                         : fast_extreme<u16>(greatest));
   if (type.bits == 64)
     return decoder.emit(type.is_signed() ? fast_extreme<s64>(greatest)
                                          : fast_extreme<u64>(greatest));
