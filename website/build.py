@@ -15,6 +15,7 @@ import tomllib
 
 import course
 import pages
+import search_index
 import slides
 from broken_links import broken_links
 from output_folder import OutputError, publish, written_before
@@ -22,7 +23,6 @@ from page_blocks import PageError
 from page_checks import is_core
 from pictures import picture, picture_address
 from rendering import Edition, Page
-from search_index import add_chinese_to_english_index
 
 
 def gather(language: str, pictures: set[Path]) -> Edition:
@@ -90,10 +90,11 @@ def generate(edition: Edition, project: Path, site: Path) -> None:
 def build(scratch: Path, with_pictures: bool) -> Path:
     site = scratch / "site"
     drawn = course.lessons() if with_pictures else []
-    for language in course.WORDS:
-        generate(gather(language, {page.parent for page in drawn}), scratch / language, site)
+    editions = [gather(language, {page.parent for page in drawn}) for language in course.WORDS]
+    for edition in editions:
+        generate(edition, scratch / edition.language, site)
     slides.copy_assets(site)
-    add_chinese_to_english_index(site)
+    search_index.extend(site, editions)
     for page in drawn:
         (site / picture_address(page.parent)).write_bytes(picture(page, scratch))
     if faults := broken_links(site):

@@ -38,7 +38,7 @@ DIAGRAM_STYLE = {
     "themeVariables": {"fontFamily": "Arial, sans-serif"},
     # Boxes are sized with no font at hand, so their text is drawn smaller than it was measured.
     "themeCSS": ".noteText > tspan, .label p, .nodeLabel { font-size: 14px !important; }",
-    "flowchart": {"wrappingWidth": 400, "minNodeWidth": 0, "nodeSpacing": 30, "rankSpacing": 35},
+    "flowchart": {"wrappingWidth": 400, "minNodeWidth": 0, "nodeSpacing": 30},
     "sequence": {"mirrorActors": False, "noteMargin": 14},
 }
 
@@ -93,6 +93,8 @@ class Page:
                 child.attrs["href"] = self.link(child.attrs["href"])
             elif child.type == "image":
                 child.attrs["src"] = self.link(child.attrs["src"])
+            elif child.type == "code_inline" and re.fullmatch(r"-.{,20}", child.content):
+                child.attrs["class"] = "flag"  # which must not break after its dashes
         nodes = SyntaxTreeNode(tokens).children
         return [node for node in nodes if not is_comment(node)]
 

@@ -106,7 +106,9 @@ def list_parts(page: Page, items: SyntaxTreeNode) -> list[str]:
     parts = [page.html(*item.children) for item in items.children]
     if all(re.match(r"(<p>)?<strong>", part) for part in parts):
         # The claim has a line of its own, which its punctuation must end.
-        parts = [re.sub(r"</strong>([.,:。，：]?)", r"\1</strong>", part, count=1) for part in parts]
+        parts = [
+            re.sub(r"</strong>([.,:。，：]?)", r"\1</strong>", part, count=1) for part in parts
+        ]
         return [f'<div class="claim">{part}</div>' for part in parts]
     if any("<details>" in part for part in parts):
         return [f'<div class="question">{part}</div>' for part in parts]
