@@ -75,7 +75,7 @@ def shape_faults(page: Path, text: str) -> list[str]:
         faults.append("it needs a diagram before its first section")
 
     found = re.findall(r"^## (.*)", FENCED.sub("", text), re.MULTILINE)
-    asks = "Questions" in found
+    asks = is_core(page.parent) or "Questions" in found
     wanted = SECTIONS + ["Questions"] * asks + ["Exercise"] * (page.parent / "exercise").exists()
     if found != wanted:
         faults.append(f"its sections must be {wanted}, but are {found}")

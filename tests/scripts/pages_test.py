@@ -71,6 +71,12 @@ first on a GPU: 2 ms
 
 ## Things to try
 
+## Questions
+
+One? <details><summary>Answer</summary>Yes.</details>
+Two? <details><summary>Answer</summary>No.</details>
+Three? <details><summary>Answer</summary>Both.</details>
+
 Next: [02 Second](../02-second/README.md).
 """
 FAULTS = [
@@ -81,6 +87,9 @@ FAULTS = [
     ("## What to notice", "## Notes", "its sections must be"),
     ("## What to notice\n\n## Common mistakes", "## Common mistakes\n\n## What to notice", "are ["),
     ("## Things to try", "## Things to try\n\n## Exercise", "its sections must be"),
+    ("## Questions\n", "", "its sections must be"),
+    ("Both.", "", "needs 3 questions"),
+    ("<details><summary>Answer</summary>No.</details>", "No.", "needs 3 questions"),
     ("| What you see |", "| Result |", "need the table"),
     ("[02 Second]", "[02 Other]", 'end with "Next: [02 Second]'),
     ("(#run-it)", "(#nowhere)", "broken link: #nowhere"),
