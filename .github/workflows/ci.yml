@@ -35,7 +35,7 @@ jobs:
       - run: .ci/run packages test course bare-nvcc architectures
       # The pages show instruction counts, which differ from one compiler to the next.
       - if: matrix.cuda == '13.0'
-        run: .ci/run download cards pages lint
+        run: .ci/run download cards pages site lint
 
   # Set the repository variable GPU_RUNNER to the label of a runner that has a GPU and the toolkit.
   # It never runs a pull request, whose code could come from anyone.
