@@ -1,7 +1,6 @@
 #include "analysis/races/vector_clock.h"
 
 #include <algorithm>
-#include <atomic>
 #include <tuple>
 #include <vector>
 
@@ -13,120 +12,123 @@ constexpr unsigned kChildren = 1U << kBitsPerLevel;
 
 unsigned child_for(u32 block, unsigned shift) { return block >> shift & (kChildren - 1); }
 
-u64 next_node_id() {
-  static std::atomic<u64> latest{0};
-  return latest.fetch_add(1, std::memory_order_relaxed) + 1;
+u64 next_branch_id() {
+  thread_local u64 latest = 0;
+  return ++latest;
 }
 
 }  // namespace
 
-// A trie on the block's number, lowest bits first. A leaf sits as near the root as it can.
-struct VectorClock::Node {
-  bool is_leaf = true;
+struct VectorClock::Leaf : Node {
   u32 block = 0;
   u32 barrier_time = 0;
   std::vector<Epoch> epochs;  // by agent, latest first; no lane of an agent appears twice
-  std::array<std::shared_ptr<const Node>, kChildren> children;
-  u64 id = next_node_id();
-  // The last other node that it was found to take in. Two clocks that grow side by side share no
-  // nodes, and would otherwise be compared in full at every step.
-  mutable u64 takes_in = 0;
 };
 
-namespace {
+struct VectorClock::Branch : Node {
+  std::array<VectorClock, kChildren> children;
+  u64 id = next_branch_id();
+  // The last two other branches that it was made from, or found to take in. Two clocks that grow
+  // side by side share no nodes, and would otherwise be compared in full at every step.
+  std::array<u64, 2> taken_in{};
 
-using Node = VectorClock::Node;
-using Link = std::shared_ptr<const Node>;
+  bool takes_in(const Branch& other) const {
+    return taken_in[0] == other.id || taken_in[1] == other.id;
+  }
+  void note_taking_in(const Node& other) {
+    if (!other.is_leaf) taken_in = {static_cast<const Branch&>(other).id, taken_in[0]};
+  }
+};
 
-Link join_leaves(const Link& a, const Link& b) {
-  Node joined;
-  joined.block = a->block;
-  joined.barrier_time = std::max(a->barrier_time, b->barrier_time);
-  std::vector<Epoch> all(a->epochs.size() + b->epochs.size());
-  std::ranges::merge(a->epochs, b->epochs, all.begin(), [](const Epoch& x, const Epoch& y) {
+void VectorClock::destroy(Node* node) {
+  node->is_leaf ? delete static_cast<Leaf*>(node) : delete static_cast<Branch*>(node);
+}
+
+VectorClock VectorClock::joined_leaves(Leaf& a, Leaf& b) {
+  thread_local std::vector<Epoch> storage;
+  std::vector<Epoch>& all = storage;
+  const u32 barrier_time = std::max(a.barrier_time, b.barrier_time);
+  all.resize(a.epochs.size() + b.epochs.size());
+  std::ranges::merge(a.epochs, b.epochs, all.begin(), [](const Epoch& x, const Epoch& y) {
     return std::tie(x.agent, y.time) < std::tie(y.agent, x.time);
   });
   u32 agent = kAgentCount;
   LaneMask covered = 0;
+  size_t kept = 0;
   for (Epoch epoch : all) {
     if (epoch.agent != agent) covered = 0;
     agent = epoch.agent;
     epoch.lanes &= ~covered;
     covered |= epoch.lanes;
-    if (epoch.lanes == 0 || (is_warp(agent) && epoch.time <= joined.barrier_time)) continue;
-    Epoch* const last = joined.epochs.empty() ? nullptr : &joined.epochs.back();
-    if (last != nullptr && last->agent == agent && last->time == epoch.time) {
-      last->lanes |= epoch.lanes;
+    if (epoch.lanes == 0 || (is_warp(agent) && epoch.time <= barrier_time)) continue;
+    if (kept != 0 && all[kept - 1].agent == agent && all[kept - 1].time == epoch.time) {
+      all[kept - 1].lanes |= epoch.lanes;
     } else {
-      joined.epochs.push_back(epoch);
+      all[kept++] = epoch;
     }
   }
-  for (const Link& old : {a, b}) {
-    if (old->barrier_time == joined.barrier_time && old->epochs == joined.epochs) return old;
+  all.resize(kept);
+  for (Leaf* old : {&a, &b}) {
+    if (old->barrier_time == barrier_time && old->epochs == all) return VectorClock(old);
   }
-  return std::make_shared<const Node>(std::move(joined));
+  return VectorClock(new Leaf{{}, a.block, barrier_time, all});
 }
 
-Link child_of(const Link& node, unsigned child, unsigned shift) {
-  if (!node->is_leaf) return node->children[child];
-  return child_for(node->block, shift) == child ? node : nullptr;
-}
-
-Link join_nodes(const Link& a, const Link& b, unsigned shift) {
-  if (a == b || b == nullptr) return a;
-  if (a == nullptr || b->takes_in == a->id) return b;
-  if (a->takes_in == b->id) return a;
-  if (a->is_leaf && b->is_leaf && a->block == b->block) return join_leaves(a, b);
-  Node joined;
-  joined.is_leaf = false;
+VectorClock VectorClock::joined(Node* a, Node* b, unsigned shift) {
+  if (a == b || b == nullptr) return VectorClock(a);
+  if (a == nullptr) return VectorClock(b);
+  const auto leaf = [](Node* node) -> Leaf& { return *static_cast<Leaf*>(node); };
+  const auto branch = [](Node* node) -> Branch& { return *static_cast<Branch*>(node); };
+  if (a->is_leaf && b->is_leaf && leaf(a).block == leaf(b).block)
+    return joined_leaves(leaf(a), leaf(b));
+  if (!a->is_leaf && !b->is_leaf) {
+    if (branch(b).takes_in(branch(a))) return VectorClock(b);
+    if (branch(a).takes_in(branch(b))) return VectorClock(a);
+  }
+  const auto child_of = [&](Node* node, unsigned child) {
+    if (!node->is_leaf) return branch(node).children[child].root_;
+    return child_for(leaf(node).block, shift) == child ? node : nullptr;
+  };
+  std::array<VectorClock, kChildren> children;
+  bool is_a = !a->is_leaf, is_b = !b->is_leaf;
   for (unsigned child = 0; child < kChildren; ++child) {
-    joined.children[child] =
-        join_nodes(child_of(a, child, shift), child_of(b, child, shift), shift + kBitsPerLevel);
+    Node *const of_a = child_of(a, child), *const of_b = child_of(b, child);
+    children[child] = of_a == of_b || of_b == nullptr ? VectorClock(of_a)
+                                                      : joined(of_a, of_b, shift + kBitsPerLevel);
+    is_a = is_a && children[child].root_ == of_a;
+    is_b = is_b && children[child].root_ == of_b;
   }
-  for (const Link& old : {a, b}) {
-    if (!old->is_leaf && old->children == joined.children) {
-      old->takes_in = (old == a ? b : a)->id;
-      return old;
-    }
+  Node* const result = is_a ? a : is_b ? b : new Branch{{0, false}, std::move(children)};
+  for (const Node* other : {a, b}) {
+    if (other != result) branch(result).note_taking_in(*other);
   }
-  return std::make_shared<const Node>(std::move(joined));
+  return VectorClock(result);
 }
-
-}  // namespace
 
 VectorClock VectorClock::before(const Epoch& epoch, u32 barrier_time) {
-  return VectorClock(
-      std::make_shared<const Node>(Node{true, epoch.block, barrier_time, {epoch}, {}}));
+  return VectorClock(new Leaf{{}, epoch.block, barrier_time, {epoch}});
 }
 
-VectorClock VectorClock::before_barrier(u32 block, u32 time) {
-  return VectorClock(std::make_shared<const Node>(Node{true, block, time, {}, {}}));
-}
-
-void VectorClock::join(const VectorClock& other) {
-  if (!other.empty() && !is(other)) root_ = join_nodes(root_, other.root_, 0);
-}
-
-const Node* VectorClock::leaf_for(u32 block) const {
-  const Node* node = root_.get();
-  for (unsigned shift = 0; node != nullptr && !node->is_leaf; shift += kBitsPerLevel) {
-    node = node->children[child_for(block, shift)].get();
-  }
-  return node != nullptr && node->block == block ? node : nullptr;
+const VectorClock::Leaf* VectorClock::leaf_for(u32 block) const {
+  const Node* node = root_;
+  for (unsigned shift = 0; node != nullptr && !node->is_leaf; shift += kBitsPerLevel)
+    node = static_cast<const Branch*>(node)->children[child_for(block, shift)].root_;
+  const auto* const leaf = static_cast<const Leaf*>(node);
+  return leaf != nullptr && leaf->block == block ? leaf : nullptr;
 }
 
 u32 VectorClock::barrier_time(u32 block) const {
-  const Node* const node = leaf_for(block);
-  return node != nullptr ? node->barrier_time : 0;
+  const Leaf* const leaf = leaf_for(block);
+  return leaf != nullptr ? leaf->barrier_time : 0;
 }
 
 LaneMask VectorClock::unknown(const Epoch& epoch) const {
-  const Node* const node = leaf_for(epoch.block);
-  if (node == nullptr) return epoch.lanes;
-  if (is_warp(epoch.agent) && epoch.time < node->barrier_time) return 0;
+  const Leaf* const leaf = leaf_for(epoch.block);
+  if (leaf == nullptr) return epoch.lanes;
+  if (is_warp(epoch.agent) && epoch.time < leaf->barrier_time) return 0;
   LaneMask lanes = epoch.lanes;
-  auto known = std::ranges::lower_bound(node->epochs, epoch.agent, {}, &Epoch::agent);
-  for (; known != node->epochs.end() && known->agent == epoch.agent; ++known) {
+  auto known = std::ranges::lower_bound(leaf->epochs, epoch.agent, {}, &Epoch::agent);
+  for (; known != leaf->epochs.end() && known->agent == epoch.agent; ++known) {
     if (epoch.time < known->time) lanes &= ~known->lanes;
   }
   return lanes;

@@ -32,7 +32,7 @@ TEST(VectorClock, KnowsTheLatestTimeOfEveryLaneThatWasJoinedIn) {
       learnt = other.second;
       clock.join(other.first);
     } else if (choice == 4) {
-      clock.join(VectorClock::before_barrier(epoch.block, epoch.time));
+      clock.join(VectorClock::before({epoch.block}, epoch.time));
       for (u32 lane = 0; lane < 4; ++lane) learnt[{epoch.block, 0, lane}] = epoch.time;
     } else {
       clock.join(VectorClock::before(epoch));
