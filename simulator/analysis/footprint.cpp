@@ -1,6 +1,5 @@
 // Gathers the global memory that a launch uses, for the checks between streams.
 #include <cstring>
-#include <unordered_map>
 
 #include "analysis/analyses.h"
 #include "memory/device_memory.h"
@@ -8,98 +7,110 @@
 namespace cudasim {
 namespace {
 
-// A kernel comes back to the same bytes many times, so its accesses are first gathered as bits.
-class AccessedBytes {
- public:
-  void mark(u64 address, u64 bytes) {
-    for_each_page(address, bytes, [&](u64 from, u64 count) {
-      auto& [page, bits] = recent_[from / kPageBytes % recent_.size()];
-      if (bits == nullptr || page != from / kPageBytes) bits = &pages_[page = from / kPageBytes];
-      for_each_word(from % kPageBytes, count,
-                    [bits = bits](u64 word, u64 mask) { (*bits)[word] |= mask; });
-    });
-  }
+constexpr u64 kMaskBytes = 64, kWordBytes = 4;
+constexpr u64 kFirstOfEachWord = 0x1111'1111'1111'1111;
 
-  // Calls visit(address, bytes) for pieces that each lie within 64 bytes.
-  template <class Visit>
-  void for_each_piece(Visit visit) const {
-    for (const auto& [page, bits] : pages_) {
-      for (u64 word = 0; word < bits.size(); ++word) {
-        for (u64 rest = bits[word]; rest != 0;) {
-          const int first = std::countr_zero(rest), count = std::countr_one(rest >> first);
-          visit(page * kPageBytes + word * 64 + first, count);
-          rest &= ~(~u64{0} >> (64 - count) << first);
-        }
-      }
-    }
-  }
+// A bit for each of eight bytes.
+u64 differing_bytes(const std::byte* one, const std::byte* other) {
+  constexpr u64 kLowSeven = 0x7f7f'7f7f'7f7f'7f7f, kGatherHighBits = 0x0002'0408'1020'4081;
+  u64 a = 0, b = 0;
+  std::memcpy(&a, one, sizeof a);
+  std::memcpy(&b, other, sizeof b);
+  const u64 high_bits = ((((a ^ b) & kLowSeven) + kLowSeven) | (a ^ b)) & ~kLowSeven;
+  return high_bits * kGatherHighBits >> 56;
+}
 
- private:
-  using Bits = std::array<u64, kPageBytes / 64>;
-
-  std::unordered_map<u64, Bits> pages_;
-  std::array<std::pair<u64, Bits*>, 64> recent_{};
-};
-
-// Whether the pass changed these bytes, which lie in one page, or was the first to write them.
-bool has_changed(const Allocation& allocation, u64 offset, u64 bytes) {
+// A bit for each of these bytes that the pass changed, or was the first to write. They lie within
+// one page of the allocation, and one word of its written bits.
+u64 changed_bytes(const Allocation& allocation, u64 offset, u64 bytes) {
   const Page& page = allocation.pages[offset / kPageBytes];
-  const u64 at = offset % kPageBytes;
-  bool is_new = false;
-  for_each_word(at, page.written_backup != nullptr ? bytes : 0, [&](u64 word, u64 mask) {
-    is_new = is_new || (~page.written_backup[word] & mask) != 0;
-  });
-  return is_new || std::memcmp(page.backup + at, allocation.data + offset, bytes) != 0;
+  const std::byte *const before = page.backup + offset % kPageBytes, *const now =
+                                                                         allocation.data + offset;
+  u64 changed = page.written_backup != nullptr
+                    ? ~page.written_backup[offset % kPageBytes / kMaskBytes] >> offset % kMaskBytes
+                    : 0;
+  u64 at = 0;
+  for (; at + sizeof(u64) <= bytes; at += sizeof(u64))
+    changed |= differing_bytes(before + at, now + at) << at;
+  for (; at < bytes; ++at) changed |= u64{before[at] != now[at]} << at;
+  return changed & ~u64{0} >> (kMaskBytes - bytes);
+}
+
+// Of the stored bytes, those that are side by side in one word with a changed one. An int that goes
+// from 1 to 2 is written as a whole.
+u64 spread_within_words(u64 changed, u64 stored) {
+  constexpr u64 kLastOfEachWord = kFirstOfEachWord << (kWordBytes - 1);
+  changed &= stored;
+  for (u64 step = 1; step < kWordBytes; ++step)
+    changed |= stored & ((changed << 1 & ~kFirstOfEachWord) | (changed >> 1 & ~kLastOfEachWord));
+  return changed;
 }
 
 class FootprintTaker : public Observer {
  public:
   explicit FootprintTaker(std::vector<UsedBytes>& used)
-      : Observer({.global_requests = true, .accesses = true}), used_(used) {}
+      : Observer({.accesses = true}), used_(used) {}
 
-  void on_request(const Request& request) override {
-    if (!request.is_whole || request.space != Space::Global) return;
-    AccessedBytes& accessed = request.kind == AccessKind::Read ? reads_ : writes_;
-    for (const Shape::Run& run : request.shape->runs())
-      accessed.mark(request.base + run.offset, request.shape->bytes_of(run));
-  }
+  UsedMemory* used_memory() override { return &accessed_; }
 
   void on_access(Access& access) override {
     const MemoryRange& range = access.range;
     if (range.space != Space::Global) return;
-    AccessedBytes& accessed = access.strength != Strength::Plain ? atomics_
-                              : access.writes                    ? writes_
-                                                                 : reads_;
-    accessed.mark(range.allocation->address + range.offset, range.bytes);
+    const AccessKind kind = access.strength != Strength::Plain ? AccessKind::Atomic
+                            : access.writes                    ? AccessKind::Write
+                                                               : AccessKind::Read;
+    by(kind).mark(range.allocation->address + range.offset, range.bytes);
   }
 
   void on_commit(const WorkDone& /*work*/) override {
-    reads_.for_each_piece([&](u64 address, u64 bytes) { add(Use::Read, address, bytes); });
-    atomics_.for_each_piece([&](u64 address, u64 bytes) { add(Use::Atomic, address, bytes); });
-    const Allocation* array = nullptr;
-    writes_.for_each_piece([&](u64 address, u64 bytes) {
-      for (const u64 end = address + bytes; address < end; address += bytes) {
-        if (array == nullptr || !array->holds(address, 1)) array = device_memory().find(address);
-        const u64 offset = address - array->address;
-        bytes = std::min<u64>(
-            {end - address, sizeof(u32) - offset % sizeof(u32), array->size - offset});
-        add(has_changed(*array, offset, bytes) ? Use::Write : Use::Rewrite, address, bytes);
-      }
+    by(AccessKind::Read).for_each_mask([&](u64 address, u64 mask) {
+      add(Use::Read, address, mask);
+    });
+    by(AccessKind::Atomic).for_each_mask([&](u64 address, u64 mask) {
+      add(Use::Atomic, address, mask);
+    });
+    by(AccessKind::Write).for_each_mask([&](u64 address, u64 stored) {
+      const u64 changed = spread_within_words(changed_among(address, stored), stored);
+      add(Use::Write, address, changed);
+      add(Use::Rewrite, address, stored & ~changed);
     });
   }
 
  private:
-  void add(Use use, u64 address, u64 bytes) {
-    if (!used_.empty() && used_.back().use == use &&
-        used_.back().address + used_.back().bytes == address) {
-      used_.back().bytes += bytes;
+  AccessedBytes& by(AccessKind kind) { return accessed_[static_cast<unsigned>(kind)]; }
+
+  // Memory that the host registered need not be aligned, so the bytes may lie in several pieces.
+  u64 changed_among(u64 address, u64 stored) {
+    u64 changed = 0;
+    while (stored != 0) {
+      const u64 first = std::countr_zero(stored);
+      if (array_ == nullptr || !array_->holds(address + first, 1))
+        array_ = device_memory().find(address + first);
+      const u64 offset = address + first - array_->address;
+      const u64 bytes =
+          std::min({kMaskBytes - first, kMaskBytes - offset % kMaskBytes, array_->size - offset});
+      changed |= changed_bytes(*array_, offset, bytes) << first;
+      stored &= ~(~u64{0} >> (kMaskBytes - bytes) << first);
+    }
+    return changed;
+  }
+
+  void add(Use use, u64 address, u64 mask) {
+    if (mask == 0) return;
+    size_t& latest = latest_[static_cast<unsigned>(use)];
+    if (latest != 0 && used_[latest - 1].mask == mask &&
+        used_[latest - 1].address + used_[latest - 1].bytes == address) {
+      used_[latest - 1].bytes += kMaskBytes;
     } else {
-      used_.push_back({use, address, bytes});
+      used_.push_back({use, address, kMaskBytes, mask});
+      latest = used_.size();
     }
   }
 
   std::vector<UsedBytes>& used_;
-  AccessedBytes reads_, writes_, atomics_;
+  std::array<size_t, 4> latest_{};  // by Use: 1 + the index of its last entry
+  UsedMemory accessed_;
+  const Allocation* array_ = nullptr;
 };
 
 class LaunchFootprint : public Analysis {

@@ -115,8 +115,7 @@ LaunchResult run_kernel(const LaunchRequest& request) {
     std::move(grandchildren.rbegin(), grandchildren.rend(), std::back_inserter(pending));
   }
   for (LaunchReport& report : result.reports) {
-    for (const UsedBytes& used : std::exchange(report.footprint, {}))
-      request.footprint->add(used.use, used.address, used.bytes);
+    for (const UsedBytes& used : std::exchange(report.footprint, {})) request.footprint->add(used);
   }
   std::fesetenv(&programs_own);
   return result;

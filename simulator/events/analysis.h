@@ -8,6 +8,7 @@
 #include "events/events.h"
 #include "events/finding_log.h"
 #include "events/report.h"
+#include "memory/accessed_bytes.h"
 #include "memory/undo_log.h"
 
 namespace cudasim {
@@ -16,8 +17,7 @@ namespace cudasim {
 struct Needs {
   bool runs = false;
   bool requests = false;
-  bool global_requests = false;  // at least the whole ones in global memory
-  bool accesses = false;         // those that are made lane by lane anyway
+  bool accesses = false;  // those that are made lane by lane anyway
   bool syncs = false;
 };
 
@@ -57,6 +57,10 @@ class Observer {
   // Whether every access to this array must be made lane by lane, for on_access to see.
   virtual bool wants_each_access(const MemoryRange& /*array*/) const { return false; }
   virtual BlockOrdering* block_ordering() { return nullptr; }
+  // Where whole requests are to mark the bytes of global memory that they use, if anywhere.
+  virtual UsedMemory* used_memory() { return nullptr; }
+  // The launch is about to end in a fault. It may throw Retry.
+  virtual void on_abort() {}
   // At fixed points of a long pass on one core. It may throw Retry.
   virtual void on_milestone() {}
   // For each worker in turn, once all have stopped.

@@ -37,11 +37,6 @@ struct AccessSample {
   unsigned cost = 0;       // sectors, or wavefronts
 };
 
-struct UsedBytes {
-  Use use;
-  u64 address, bytes;
-};
-
 struct LaunchReport {
   std::string kernel;
   Dim3 grid, block;

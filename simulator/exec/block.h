@@ -7,6 +7,7 @@
 
 #include "base/geometry.h"
 #include "events/events.h"
+#include "exec/prefilter/clock_prefilter.h"
 #include "exec/prefilter/global_prefilter.h"
 #include "exec/prefilter/shared_prefilter.h"
 #include "exec/stacks.h"
@@ -131,6 +132,7 @@ struct Block {
 // Blocks that are resident together and can reach each other's shared memory; most often just one.
 struct Cluster {
   std::deque<Block> blocks;
+  std::optional<ClockPrefilter> clocks;  // if any array needs it
 };
 
 inline WarpId id_of(const Warp& warp) { return {warp.block->id(), warp.index}; }

@@ -29,17 +29,19 @@ bool is_finished(const Cluster& cluster) {
 
 }  // namespace
 
-Observers::Observers(Pass& pass) {
-  for (Analysis* analysis : pass.analyses) {
-    std::unique_ptr<Observer> observer = analysis->observe(pass.findings);
-    if (observer == nullptr) continue;
-    if (observer->needs.runs) of_runs.push_back(observer.get());
-    if (observer->needs.requests || observer->needs.global_requests)
-      of_requests.push_back(observer.get());
-    if (observer->needs.accesses) of_accesses.push_back(observer.get());
-    if (observer->needs.syncs) of_syncs.push_back(observer.get());
-    all.push_back(std::move(observer));
-  }
+Observers::Observers(Worker& worker) {
+  for (Analysis* analysis : worker.pass.analyses) add(analysis->observe(worker.pass.findings));
+  add(ClockPrefilter::observe(worker));
+}
+
+void Observers::add(std::unique_ptr<Observer> observer) {
+  if (observer == nullptr) return;
+  if (observer->needs.runs) of_runs.push_back(observer.get());
+  if (observer->needs.requests) of_requests.push_back(observer.get());
+  if (observer->needs.accesses) of_accesses.push_back(observer.get());
+  if (observer->needs.syncs) of_syncs.push_back(observer.get());
+  if (used_memory == nullptr) used_memory = observer->used_memory();
+  all.push_back(std::move(observer));
 }
 
 Worker::Worker(Launch& whole, Pass& current, UndoLog& own, Arena& tags, unsigned index,
@@ -47,9 +49,8 @@ Worker::Worker(Launch& whole, Pass& current, UndoLog& own, Arena& tags, unsigned
     : launch(whole),
       pass(current),
       undo_log(own),
-      observers(current),
-      reports_requests(std::ranges::any_of(
-          observers.of_requests, [](const Observer* one) { return one->needs.requests; })),
+      observers(*this),
+      reports_requests(!observers.of_requests.empty()),
       watches_locals(wants_each_access({Space::Local})),
       prefilter(*this, tags, index, workers),
       tally{std::vector<Tally::Step>(whole.kernel.instructions.size() + 1)},
@@ -138,6 +139,15 @@ void Worker::take_stock() {
 }
 
 void Worker::run() {
+  try {
+    run_rounds();
+  } catch (const Abort&) {
+    for (const auto& observer : observers.all) observer->on_abort();
+    throw;
+  }
+}
+
+void Worker::run_rounds() {
   std::feclearexcept(FE_INVALID);
   while (launch.request.cooperative && admit()) {
   }

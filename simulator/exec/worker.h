@@ -33,10 +33,12 @@ struct Tally {
 
 // A worker's observers, by the events that they want.
 struct Observers {
-  explicit Observers(Pass& pass);
+  explicit Observers(Worker& worker);
+  void add(std::unique_ptr<Observer> observer);
 
   std::vector<std::unique_ptr<Observer>> all;
   std::vector<Observer*> of_runs, of_requests, of_accesses, of_syncs;
+  UsedMemory* used_memory = nullptr;
 };
 
 struct Worker {
@@ -95,6 +97,7 @@ struct Worker {
  private:
   std::optional<u64> take_cluster();
   bool admit();
+  void run_rounds();
   void run_round();
   void break_stall();
   void take_stock();

@@ -51,19 +51,18 @@ enum class Flow : u8 {
 
 // Facts that decide how a kernel is scheduled and checked. Combine with |.
 enum Trait : u16 {
-  kPure = 1 << 0,              // writes its destinations and does nothing else
-  kNeedsOneCore = 1 << 1,      // its effect depends on the order in which blocks run
-  kNeedsExactChecks = 1 << 2,  // orders shared memory in a way that the prefilter cannot follow
-  kBranch = 1 << 3,            // to `targets`
-  kLeaves = 1 << 4,            // ret, exit, trap
-  kReadsGuard = 1 << 5,        // the handler applies the guard itself
-  kFromLibrary = 1 << 6,       // its code is from a header of the toolkit or the system
-  kOrdersBlocks = 1 << 7,      // a fence, release or acquire that reaches beyond the block
-  kBypassesL1 = 1 << 8,
-  kStoresUpdate = 1 << 9,    // a volatile store of something computed from a volatile load
-  kLoadsCallee = 1 << 10,    // the address of a function that is then called
-  kNotRepeatable = 1 << 11,  // its result depends on more than the launch's arguments and memory
-  kPicksElement = 1 << 12,   // a load from a local array, which is no part of copying an object
+  kPure = 1 << 0,          // writes its destinations and does nothing else
+  kNeedsOneCore = 1 << 1,  // its effect depends on the order in which blocks run
+  kBranch = 1 << 2,        // to `targets`
+  kLeaves = 1 << 3,        // ret, exit, trap
+  kReadsGuard = 1 << 4,    // the handler applies the guard itself
+  kFromLibrary = 1 << 5,   // its code is from a header of the toolkit or the system
+  kOrdersBlocks = 1 << 6,  // a fence, release or acquire that reaches beyond the block
+  kBypassesL1 = 1 << 7,
+  kStoresUpdate = 1 << 8,    // a volatile store of something computed from a volatile load
+  kLoadsCallee = 1 << 9,     // the address of a function that is then called
+  kNotRepeatable = 1 << 10,  // its result depends on more than the launch's arguments and memory
+  kPicksElement = 1 << 11,   // a load from a local array, which is no part of copying an object
 };
 
 // The steps by which nvcc computes &array[index].

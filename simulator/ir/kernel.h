@@ -42,7 +42,8 @@ struct SharedArray {
 enum class CheckLevel : u8 {
   Writes,     // by the prefilter, while its reads cannot meet a write
   Prefilter,  // which can only prove that there is nothing to report
-  Exact,      // by vector clocks, in analysis/races
+  Clocks,     // the same for shared memory, with a vector clock for each warp
+  Exact,      // by a vector clock for each thread, in analysis/races
 };
 
 struct Kernel {
@@ -65,7 +66,8 @@ struct Kernel {
   u16 traits = 0;  // of all its instructions together
   bool takes_parameter_address = false;
   bool has_small_floats = false;
-  bool syncs_grid = false;  // it looks for the workspace of a cooperative launch
+  bool has_narrow_atomics = false;  // in global memory, for less than the device
+  bool syncs_grid = false;          // it looks for the workspace of a cooperative launch
   unsigned narrowest_shared_store = 4, narrowest_global_store = 16;  // in bytes
   Invariants invariants;
   std::vector<SharedArray> shared_arrays;  // the dynamic array first
@@ -75,6 +77,7 @@ struct Kernel {
   // Learnt from earlier launches. These change the speed of a launch and never its outcome.
   std::vector<CheckLevel> shared_levels;
   CheckLevel least_global_level = CheckLevel::Writes, heap_level = CheckLevel::Prefilter;
+  bool clocks_follow_lanes = false;  // a warp may write what it has used since it last synchronised
   bool follows_order = false;    // some array needs the exact check, or the order between blocks
   bool follows_signals = false;  // the exact check also notes what is ordered but for a fence
   bool follows_nans = false;

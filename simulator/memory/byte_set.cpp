@@ -20,6 +20,25 @@ void ByteSet::add(u64 offset, u64 bytes) {
   end_ = static_cast<u16>(std::max<u64>(end_, offset + bytes));
 }
 
+void ByteSet::add_pattern(u64 offset, u64 bytes, u64 mask) {
+  const u64 first = offset + std::countr_zero(mask), end = offset + bytes - std::countl_zero(mask);
+  if (static_cast<u64>(std::popcount(mask)) * (bytes / 64) == end - first)
+    return add(first, end - first);
+  if (empty()) first_ = end_ = static_cast<u16>(first);
+  start_bits();
+  for (u64 at = offset; at < offset + bytes; at += 64) (*bits_)[at / 64] |= mask;
+  first_ = static_cast<u16>(std::min<u64>(first_, first));
+  end_ = static_cast<u16>(std::max<u64>(end_, end));
+}
+
+void ByteSet::add(const ByteSet& other) {
+  if (other.bits_ == nullptr)
+    return other.empty() ? void() : add(other.first_, other.end_ - other.first_);
+  for (u64 index = other.first_ / 64; index * 64 < other.end_; ++index) {
+    if (other.word(index) != 0) add_pattern(index * 64, 64, other.word(index));
+  }
+}
+
 void ByteSet::remove(const ByteSet& other) {
   const u16 from = std::max(first_, other.first_), to = std::min(end_, other.end_);
   if (from >= to) return;

@@ -15,6 +15,9 @@ class ByteSet {
   ByteSet(u64 offset, u64 bytes) { add(offset, bytes); }
 
   void add(u64 offset, u64 bytes);
+  // Those of the mask in each 64 bytes. The offset and the size are multiples of that.
+  void add_pattern(u64 offset, u64 bytes, u64 mask);
+  void add(const ByteSet& other);
   void remove(const ByteSet& other);
 
   bool empty() const { return first_ == end_; }

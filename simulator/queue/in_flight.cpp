@@ -16,6 +16,12 @@ struct PageUse {
   ByteSet bytes;
 };
 
+// The uses of one page, earliest first.
+struct PageUses : std::vector<PageUse> {
+  // Holds every byte that they ever had, so that many small copies need not each look at all.
+  ByteSet all_bytes;
+};
+
 // Allocating in a stream's order counts as writing all of the memory, which may be many pages.
 struct Allocated {
   u64 address;
@@ -24,7 +30,7 @@ struct Allocated {
 
 struct Shadow {
   std::map<u64, Allocated> allocations;  // by their ends
-  std::unordered_map<u64, std::vector<PageUse>> pages;
+  std::unordered_map<u64, PageUses> pages;
   std::map<u64, std::map<u64, InFlight>> operations;  // by strand, then by number
 };
 
@@ -53,7 +59,7 @@ bool find_overlap(const Footprint::Pages& pages, Test test, Found found) {
   if (shadow().pages.empty()) return false;
   for (const auto& [page, bytes] : pages) {
     const auto uses = shadow().pages.find(page);
-    if (uses == shadow().pages.end()) continue;
+    if (uses == shadow().pages.end() || !bytes.first_shared_with(uses->second.all_bytes)) continue;
     for (auto use = uses->second.rbegin(); use != uses->second.rend(); ++use) {
       const std::optional<unsigned> offset = bytes.first_shared_with(use->bytes);
       if (offset && test(*use) && found(Overlap{&*use, page * kPageBytes + *offset})) return true;
@@ -176,8 +182,9 @@ void keep_uses(InFlight& operation, Footprint& footprint, const VectorClock& clo
              clock.covers(use.by->epoch);
     };
     for (auto& [page, bytes] : footprint.pages(mine)) {
-      std::vector<PageUse>& uses = shadow().pages[page];
-      remove_uses(uses, bytes, is_replaced);
+      PageUses& uses = shadow().pages[page];
+      if (bytes.first_shared_with(uses.all_bytes)) remove_uses(uses, bytes, is_replaced);
+      uses.all_bytes.add(bytes);
       uses.push_back({&operation, mine, std::move(bytes)});
       operation.pages.push_back(page);
       ++operation.uses;

@@ -51,22 +51,27 @@ void RaceDetector::on_block_start(BlockId block) {
 
 void RaceDetector::on_sync(const Sync& sync) {
   last_change_.by.lanes = 0;
-  if (sync.kind != Sync::Kind::Use) return ordering_.follow(sync);
-  // An mbarrier's initialisation is a write like any other, and must be ordered before each use.
-  const unsigned shift = std::countr_zero(grid_.kernel.narrowest_shared_store),
-                 lane = first_lane(sync.lanes);
-  const u64 word = sync.object.id >> shift;
-  const Record initialised = histories_.get(cell_at(*sync.range, word, shift), word).write;
+  sync.kind == Sync::Kind::Use ? check_mbarrier_use(sync) : ordering_.follow(sync);
+}
+
+// An mbarrier's initialisation is a write like any other, and must be ordered before each use.
+void RaceDetector::check_mbarrier_use(const Sync& use) {
+  if (grid_.kernel.shared_levels[use.range->array] != CheckLevel::Exact) return;
+  const unsigned shift = std::countr_zero(grid_.kernel.narrowest_shared_store);
+  const u64 word = use.object.id >> shift;
+  const Record initialised = histories_.get(cell_at(*use.range, word, shift), word).write;
   const Epoch epoch = initialised.epoch();
-  if (ordering_.unordered_lanes(sync.warp, lane, epoch) == 0) return;
-  const bool is_signalled = ordering_.unsignalled_lanes(sync.warp, lane, epoch) == 0;
-  if (is_signalled && ordering_.init_fenced(sync.warp.block).unknown(epoch) == 0) return;
-  reporter_.report({{initialised, is_signalled ? RaceCause::NoRelease : RaceCause::Unordered},
-                    *sync.range,
-                    sync.line,
-                    sync.warp.block.number,
-                    sync.warp.thread(lane),
-                    AccessKind::Write});
+  for (const unsigned lane : EachLane{use.lanes}) {
+    if (ordering_.unordered_lanes(use.warp, lane, epoch) == 0) continue;
+    const bool is_signalled = ordering_.unsignalled_lanes(use.warp, lane, epoch) == 0;
+    if (is_signalled && ordering_.init_fenced(use.warp.block).unknown(epoch) == 0) continue;
+    reporter_.report({{initialised, is_signalled ? RaceCause::NoRelease : RaceCause::Unordered},
+                      *use.range,
+                      use.line,
+                      use.warp.block.number,
+                      use.warp.thread(lane),
+                      AccessKind::Write});
+  }
 }
 
 // A long launch need not run to its end before the first race in it is known.

@@ -61,6 +61,7 @@ class RaceDetector final : public Observer {
   Id& cell_at(const MemoryRange& range, u64 word, unsigned word_shift);
   bool can_race(const Record& a, const Record& b) const;
   bool is_accepted(u32 line, u32 other_line);
+  void check_mbarrier_use(const Sync& use);
   void need_signals() const;
   bool has_atomics() const;
 

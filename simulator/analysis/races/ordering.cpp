@@ -275,6 +275,15 @@ void Ordering::follow_barrier(const Sync& sync) {
   if (sync.kind == Wait) receive(sync, barrier.completed);
 }
 
+// Each lane learns only of its own work.
+void Ordering::await_engine(const Sync& sync) {
+  Epoch own = sync.engine;
+  for (const unsigned lane : EachLane{sync.lanes}) {
+    own.lanes = lane_bit(lane);
+    order_of(sync.warp).ordered.learn(own.lanes, VectorClock::before(own));
+  }
+}
+
 void Ordering::follow(const Sync& sync) {
   using enum Sync::Kind;
   const BlockId block = sync.warp.block;
@@ -290,7 +299,7 @@ void Ordering::follow(const Sync& sync) {
     case InitFence:
       return blocks_[leader(block)].init_fenced.join(release(sync.warp, sync.lanes));
     case AwaitEngine:
-      return order_of(sync.warp).ordered.learn(sync.lanes, VectorClock::before(sync.engine));
+      return await_engine(sync);
     case ReadFlag:
     case WriteFlag:
       return follow_flag(sync);

@@ -105,6 +105,7 @@ class Ordering final : public BlockOrdering {
   bool has_anything_to_send(const Sync& sync) const;
   void send(const Sync& sync, Message& message);
   void receive(const Sync& sync, const Message& message);
+  void await_engine(const Sync& sync);
   void follow_flag(const Sync& sync);
   void follow_barrier(const Sync& sync);
 

@@ -62,19 +62,6 @@ void find_local(Warp& warp, unsigned lane, LocalAddress address, MemoryRange& ra
   }
 }
 
-// As a tag has them. An atomic for one block is as bad as a plain write to any other.
-u32 uses_of(const Accessor& accessor, Space space, bool writes) {
-  // A volatile store may be data that needs a fence, or half of an update, which only the exact
-  // check can tell.
-  const bool is_strong =
-      accessor.strength == Strength::Atomic ||
-      (accessor.strength == Strength::Volatile && space == Space::Global && !writes);
-  if (!is_strong) return in_both_fields(writes ? kPlainWrite : kPlainRead);
-  const bool is_narrow =
-      space == Space::Global && accessor.instruction.semantics.scope != Scope::Device;
-  return in_both_fields(writes ? kStrongWrite : kStrongRead) | (is_narrow ? kGroupUses : 0);
-}
-
 // Saves what a write will change, and has the prefilter look at the access. Returns the size of a
 // word if the array is left to the exact check, and else 0.
 unsigned check_access(const Accessor& accessor, const MemoryRange& range, bool writes) {
@@ -185,6 +172,22 @@ MemoryRange locate(const Accessor& accessor, Space space, u64 address, u64 bytes
     report_read_only(accessor, range);
   }
   return range;
+}
+
+// An atomic for one block is as bad as a plain write to any other.
+u32 uses_of(const Accessor& accessor, Space space, bool writes) {
+  // A volatile store may be data that needs a fence, or half of an update, which only the exact
+  // check can tell.
+  const bool is_strong =
+      accessor.strength == Strength::Atomic ||
+      (accessor.strength == Strength::Volatile && space == Space::Global && !writes);
+  if (!is_strong) return in_both_fields(writes ? kPlainWrite : kPlainRead);
+  const Scope scope = accessor.instruction.semantics.scope;
+  if (space == Space::Shared && scope == Scope::Block &&
+      accessor.warp.block->cluster->blocks.size() > 1)
+    return in_both_fields(kPlainWrite);
+  const bool is_narrow = space == Space::Global && scope != Scope::Device;
+  return in_both_fields(writes ? kStrongWrite : kStrongRead) | (is_narrow ? kGroupUses : 0);
 }
 
 void note_store_width(Allocation& allocation, const Instruction& store, u64 bytes) {

@@ -34,6 +34,9 @@ bool read_memory(const Accessor& accessor, const MemoryRange& range, std::byte* 
 void write_memory(const Accessor& accessor, const MemoryRange& range, const std::byte* bytes,
                   const Mark* marks);
 
+// As a tag has them. See exec/prefilter/tags.h.
+u32 uses_of(const Accessor& accessor, Space space, bool writes);
+
 void note_store_width(Allocation& allocation, const Instruction& store, u64 bytes);
 
 }  // namespace cudasim

@@ -6,6 +6,7 @@
 #include "events/shape.h"
 #include "exec/access/accessor.h"
 #include "ir/kernel.h"
+#include "memory/accessed_bytes.h"
 #include "memory/traffic.h"
 
 namespace cudasim {
@@ -34,6 +35,7 @@ struct AccessCache {
   // The last request's shape and array, which the next is very likely to share.
   Shape shape;
   Serve serve = nullptr;
+  Serve serve_unnoted = nullptr;  // what `serve` calls, if `is_noted`
   u64 bias = 0;       // from the lowest lane's operand, once scaled, to its place in the array
   u32 sign_flip = 0;  // makes a signed index an unsigned one
   u32 known_phases = 0;
@@ -42,13 +44,15 @@ struct AccessCache {
   u64 places = 0;        // the lowest address may be less than this far into the array
   u64 last_place = 0;
   Allocation* allocation = nullptr;
-  AllocationUse* shadow = nullptr;  // null while the prefilter need not see the requests
+  AllocationUse* shadow = nullptr;      // null while the prefilter need not see the requests
+  AccessedBytes* used_bytes = nullptr;  // if the checks between streams need them
   u32 shared_array = 0;
   Space space = Space::Global;
   AccessKind kind = AccessKind::Read;
   CheckLevel level = CheckLevel::Writes;  // of the shared array
   u8 element_bytes = 0;
   bool goes_by_lane = false;  // its requests always do
+  bool is_noted = false;      // its requests must be given to note_request
   bool reported = false;      // to observers
   bool settled = false;       // global memory that is all written and that the launch only reads
 

@@ -6,12 +6,19 @@ namespace cudasim {
 namespace {
 
 bool suits_whole_requests(Warp& warp, AccessCache& site, const MemoryRange& range, u64 lowest,
-                          AccessKind kind) {
+                          AccessKind kind, Strength strength) {
   Worker& worker = *warp.worker;
+  site.is_noted = false;
   if (worker.wants_each_access(range)) return false;
   if (range.space == Space::Shared) {
     site.level = worker.launch.checked ? worker.launch.kernel.shared_levels[range.array]
                                        : CheckLevel::Writes;
+    // Such a read needs no more than to be noted afterwards, so it can go the way of untagged ones.
+    if (site.level == CheckLevel::Clocks && kind == AccessKind::Read &&
+        strength == Strength::Plain && !worker.launch.kernel.clocks_follow_lanes) {
+      site.level = CheckLevel::Writes;
+      site.is_noted = true;
+    }
     return site.level != CheckLevel::Exact &&
            !SharedAddress{static_cast<u32>(lowest)}.names_a_block();
   }
@@ -21,8 +28,13 @@ bool suits_whole_requests(Warp& warp, AccessCache& site, const MemoryRange& rang
       allocation.address % site.shape.bytes != 0) {
     return false;
   }
-  AllocationUse& use =
-      worker.prefilter.prepare(allocation, range.offset, site.shape.bytes, writes, false);
+  AllocationUse& use = worker.prefilter.prepare(allocation, range.offset, site.shape.bytes, writes,
+                                                strength == Strength::Atomic);
+  if (UsedMemory* const used = worker.observers.used_memory) {
+    site.is_noted = true;
+    site.used_bytes =
+        &(*used)[static_cast<size_t>(strength == Strength::Plain ? kind : AccessKind::Atomic)];
+  }
   site.shadow = use.level == CheckLevel::Writes && !use.is_only_written ? nullptr : &use;
   site.settled =
       site.shadow == nullptr && (allocation.written.complete() || !worker.launch.checked);
@@ -62,7 +74,8 @@ u64 learn_request(Warp& warp, const Instruction& instruction, AccessCache& site,
   const MemoryRange range = find_range(warp, shape.lowest_lane, space, lowest, shape.span);
   if (range.data == nullptr || range.space == Space::Local || lowest % shape.bytes != 0)
     return kUnfamiliar;
-  site.goes_by_lane = !suits_whole_requests(warp, site, range, lowest, kind);
+  site.goes_by_lane =
+      !suits_whole_requests(warp, site, range, lowest, kind, instruction.semantics.strength);
   if (site.goes_by_lane) return kUnfamiliar;
 
   if (site.space != range.space) site.forget_costs();
@@ -72,20 +85,31 @@ u64 learn_request(Warp& warp, const Instruction& instruction, AccessCache& site,
   site.array_address = lowest - into;
   site.array_offset = static_cast<u64>(range.array_offset);
   site.places = range.array_bytes - shape.span + 1;
-  site.reported = warp.worker->reports_requests ||
-                  (range.space == Space::Global && !warp.worker->observers.of_requests.empty());
+  site.reported = warp.worker->reports_requests;
   site.shared_array = range.array;
   site.allocation = range.allocation;
   site.element_bytes = instruction.access.element_bytes;
-  if (kind == AccessKind::Write && range.allocation != nullptr)
+  if (kind != AccessKind::Read && range.allocation != nullptr)
     note_store_width(*range.allocation, instruction, shape.bytes);
   if (!site.knows(into)) {
     site.known_phases |= 1U << site.phase(into);
-    site.costs[site.phase(into)] = site.space == Space::Shared
-                                       ? shared_cost(addresses, shape.lanes, shape.bytes, kind)
-                                       : global_cost(addresses, shape.lanes);
+    // The counters take global atomics by the lane.
+    site.costs[site.phase(into)] =
+        site.space == Space::Shared ? shared_cost(addresses, shape.lanes, shape.bytes, kind)
+        : kind != AccessKind::Atomic || site.reported ? global_cost(addresses, shape.lanes)
+                                                      : Cost{};
   }
   return into;
+}
+
+u64 find_place(Warp& warp, const Instruction& instruction, AccessCache& site, Space space,
+               const Lanes<u64>& addresses, AccessKind kind) {
+  if (site.goes_by_lane) return kUnfamiliar;
+  const u64 into = site.shape.matches(addresses, warp.active)
+                       ? place_in_array(site, addresses[site.shape.lowest_lane])
+                       : kUnfamiliar;
+  return into != kUnfamiliar ? into
+                             : learn_request(warp, instruction, site, space, addresses, kind);
 }
 
 MemoryRange range_of(const Warp& warp, const AccessCache& site, u64 into) {
@@ -160,13 +184,13 @@ bool check_read(Warp& warp, const AccessCache& site, u64 into) {
   check_write_of_run(warp, site, into, sizeof(u32), {0, 0, kWarpSize, false});
 }
 
-void check_write(Warp& warp, const AccessCache& site, u64 into) {
+void check_write(Warp& warp, const AccessCache& site, u64 into, Uses uses, const Epoch* engine) {
   if (site.space == Space::Global) return check_global_write(warp, site, into);
   Worker& worker = *warp.worker;
   const Shape& shape = site.shape;
   if (!worker.launch.checked) return;
   Block& block = *warp.block;
-  block.prefilter.check_request(warp, site, into, kPlainWrite);
+  block.prefilter.check_request(warp, site, into, uses, engine);
   u32& undefined = block.arrays[site.shared_array].undefined_bytes;
   if (undefined == 0) return;
   for (const Shape::Run& run : shape.runs()) {

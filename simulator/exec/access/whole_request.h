@@ -21,6 +21,10 @@ inline u64 place_in_array(const AccessCache& site, u64 lowest) {
 u64 learn_request(Warp& warp, const Instruction& instruction, AccessCache& site, Space space,
                   const Lanes<u64>& addresses, AccessKind kind);
 
+// The request's place, which the site is first taught if need be.
+u64 find_place(Warp& warp, const Instruction& instruction, AccessCache& site, Space space,
+               const Lanes<u64>& addresses, AccessKind kind);
+
 // Whether a read of the site's array needs no checks just now.
 inline bool is_settled(const Warp& warp, const AccessCache& site) {
   if (site.space != Space::Shared) return site.settled;
@@ -31,8 +35,10 @@ inline bool is_settled(const Warp& warp, const AccessCache& site) {
 
 // Has the prefilter look at a read, and says whether all its bytes are defined.
 bool check_read(Warp& warp, const AccessCache& site, u64 into);
-// Call before the bytes change. They count as defined afterwards.
-void check_write(Warp& warp, const AccessCache& site, u64 into);
+// Call before the bytes change. They count as defined afterwards. The last two are for
+// shared memory.
+void check_write(Warp& warp, const AccessCache& site, u64 into, Uses uses = kPlainWrite,
+                 const Epoch* engine = nullptr);
 // The same for a word in each lane, side by side within one page of global memory.
 void check_write_of_words(Warp& warp, const AccessCache& site, u64 into);
 
@@ -45,6 +51,15 @@ inline void count_request(Warp& warp, const Instruction& instruction, AccessCach
   ++site.requests[site.phase(into)];
   if (site.reported) [[unlikely]]
     report_request(warp, instruction, site, into, kind);
+}
+
+// For a site that `is_noted`.
+inline void note_request(const Warp& warp, const AccessCache& site, u64 into) {
+  const Shape& shape = site.shape;
+  if (site.space == Space::Shared)
+    return warp.block->cluster->clocks->check_reads(warp, site.array_offset + into, shape.span);
+  for (const Shape::Run& run : shape.runs())
+    site.used_bytes->mark(site.array_address + into + run.offset, shape.bytes_of(run));
 }
 
 inline std::byte* data_of(const Warp& warp, const AccessCache& site, u64 into) {

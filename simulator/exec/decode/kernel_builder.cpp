@@ -165,16 +165,16 @@ void KernelBuilder::number_instructions() {
       kernel_->instructions.push_back(&instruction);
       kernel_->traits |= instruction.traits;
       if (!instruction.has_site()) continue;
+      kernel_->has_narrow_atomics =
+          kernel_->has_narrow_atomics || ((instruction.traits & kNeedsOneCore) != 0 &&
+                                          instruction.semantics.scope != Scope::Device);
       instruction.site = kernel_->site_count;
       // A copy has one for each end.
       kernel_->site_count += instruction.kind == InstructionClass::AsyncCopy ? 2 : 1;
     }
   }
   const u16 traits = kernel_->traits;
-  if ((traits & kNeedsExactChecks) != 0)
-    std::ranges::fill(kernel_->shared_levels, CheckLevel::Exact);
-  kernel_->follows_order = (traits & kNeedsExactChecks) != 0 ||
-                           ((traits & kOrdersBlocks) != 0 && (traits & kNeedsOneCore) != 0);
+  kernel_->follows_order = (traits & kOrdersBlocks) != 0 && (traits & kNeedsOneCore) != 0;
 }
 
 }  // namespace cudasim

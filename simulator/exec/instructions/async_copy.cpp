@@ -6,6 +6,7 @@
 #include "exec/access/count_request.h"
 #include "exec/access/whole_request.h"
 #include "exec/explain/explain.h"
+#include "exec/instructions/alike.h"
 #include "exec/instructions/load_store.h"
 #include "exec/instructions/mbarrier.h"
 #include "exec/instructions/modifiers.h"
@@ -30,16 +31,6 @@ constexpr size_t kTo = 0, kFrom = 1, kSize = 2, kMbarrier = 3, kBlocks = 4;
 
 AsyncGroups& groups_of(const Warp& warp, Engine engine) { return warp.extras->groups_of(engine); }
 
-u64 place_for_copy(Warp& warp, const Instruction& instruction, AccessCache& site, Space space,
-                   const Lanes<u64>& addresses, AccessKind kind) {
-  if (site.goes_by_lane) return kUnfamiliar;
-  const u64 into = site.shape.matches(addresses, warp.active)
-                       ? place_in_array(site, addresses[site.shape.lowest_lane])
-                       : kUnfamiliar;
-  return into != kUnfamiliar ? into
-                             : learn_request(warp, instruction, site, space, addresses, kind);
-}
-
 // The usual case: every lane copies all its bytes, from memory that the launch only reads.
 bool copy_whole_request(Warp& warp, const Instruction& instruction, const Lanes<u64>& to,
                         const Lanes<u64>& from) {
@@ -54,15 +45,19 @@ bool copy_whole_request(Warp& warp, const Instruction& instruction, const Lanes<
                        : 0;
   }
   if (differences != 0) return false;
-  const u64 read = place_for_copy(warp, instruction, source, copy.from, from, AccessKind::Read);
+  const u64 read = find_place(warp, instruction, source, copy.from, from, AccessKind::Read);
   if (read == kUnfamiliar || source.shadow != nullptr ||
       !(source.settled || check_read(warp, source, read)))
     return false;
-  const u64 written = place_for_copy(warp, instruction, target, copy.to, to, AccessKind::Write);
+  const u64 written = find_place(warp, instruction, target, copy.to, to, AccessKind::Write);
   if (written == kUnfamiliar) return false;
-  check_write(warp, target, written);
+  Epoch epoch = issue_in_group(warp, Engine::Copy, first_lane(warp.active));
+  if (target.level == CheckLevel::Clocks)
+    epoch.time = std::ranges::max(groups_of(warp, Engine::Copy).open);
+  check_write(warp, target, written, kPlainWrite, &epoch);
   count_request(warp, instruction, target, written, AccessKind::Write);
   count_request(warp, instruction, source, read, AccessKind::Read);
+  if (source.is_noted) note_request(warp, source, read);
   std::byte* const destination = data_of(warp, target, written);
   const std::byte* const origin = data_of(warp, source, read);
   const auto copy_lanes_of = [&](auto bytes) {
@@ -211,12 +206,17 @@ const Instruction* arrive_when_copied(Warp& warp, const Instruction* instruction
   const auto& [space, arrivals] = instruction->detail<CopyArrival>();
   const Lanes<u64> addresses = lane_addresses(warp, *instruction, 0, instruction->offset);
   commit_group(warp, Engine::Copy);
-  for (const unsigned lane : EachLane{warp.active}) {
-    const MbarrierAt at = find_mbarrier({warp, *instruction, lane}, space, addresses[lane]);
-    warp.worker->notify({.kind = Sync::Kind::EngineArrive,
-                         .object = at.object,
-                         .engine = issue_in_group(warp, Engine::Copy, lane)});
-    at.state.pending -= arrivals;
+  const Lanes<u32>& groups = groups_of(warp, Engine::Copy).open;
+  for (LaneMask rest = warp.active, lanes = 0; rest != 0; rest &= ~lanes) {
+    lanes = leading_alike(groups, leading_alike(addresses, rest));
+    const unsigned lane = first_lane(lanes);
+    const MbarrierAt at = find_mbarrier({warp, *instruction, lane}, space, addresses[lane], lanes);
+    // If the phase may end partway through them, they arrive one by one.
+    if (arrivals != 0 && at.state.pending < std::popcount(lanes)) lanes = lane_bit(lane);
+    Epoch copies = issue_in_group(warp, Engine::Copy, lane);
+    copies.lanes = lanes;
+    warp.worker->notify({.kind = Sync::Kind::EngineArrive, .object = at.object, .engine = copies});
+    at.state.pending -= arrivals * std::popcount(lanes);
     if (arrivals != 0) at.complete_phase_if_due();
   }
   return instruction + 1;
@@ -252,7 +252,7 @@ void decode_bulk_copy(Decoder& decoder) {
   if (decoder.take("multicast::cluster")) decoder.source(4, ptx::kB32);
   decoder.take("bulk_group");
   decoder.attach(copy);
-  decoder.emit(copy_bulk, Flow::Handled, kNeedsExactChecks);
+  decoder.emit(copy_bulk, Flow::Handled, 0);
 }
 
 void decode_async_store(Decoder& decoder) {
@@ -266,7 +266,7 @@ void decode_async_store(Decoder& decoder) {
     throw Unsupported("an access of this size");
   decoder.attach(AsyncStore{type.bytes(), decoder.address(0), decoder.address(2)});
   for (const ptx::Operand& element : elements) decoder.source(element, type);
-  decoder.emit(store_async, Flow::Handled, kNeedsExactChecks);
+  decoder.emit(store_async, Flow::Handled, 0);
 }
 
 template <Engine kEngine>
@@ -290,7 +290,7 @@ void decode_copy_arrival(Decoder& decoder) {
   decoder.take("b64");
   decoder.attach(CopyArrival{take_space(decoder), decoder.take("noinc") ? 1 : 0});
   decoder.pending().offset = decoder.address(0);
-  decoder.emit(arrive_when_copied, Flow::Handled, kNeedsExactChecks);
+  decoder.emit(arrive_when_copied, Flow::Handled, 0);
 }
 
 }  // namespace
@@ -321,14 +321,13 @@ void wait_for_groups(Warp& warp, Engine engine, u64 left_pending) {
   }
   if (engine == Engine::Copy) warp.block->prefilter.finish_copies(warp, groups.waited);
   if (warp.worker->observers.of_syncs.empty()) return;
-  // Each lane learns only of its own work.
-  for (const unsigned lane : EachLane{advancing}) {
-    Epoch finished = issue_in_group(warp, engine, lane);
-    finished.time = groups.waited[lane];
-    warp.worker->notify({.kind = Sync::Kind::AwaitEngine,
-                         .warp = id_of(warp),
-                         .lanes = lane_bit(lane),
-                         .engine = finished});
+  for (LaneMask lanes = 0; advancing != 0; advancing &= ~lanes) {
+    lanes = leading_alike(groups.waited, advancing);
+    Epoch finished = issue_in_group(warp, engine, first_lane(lanes));
+    finished.lanes = lanes;
+    finished.time = groups.waited[first_lane(lanes)];
+    warp.worker->notify(
+        {.kind = Sync::Kind::AwaitEngine, .warp = id_of(warp), .lanes = lanes, .engine = finished});
   }
 }
 

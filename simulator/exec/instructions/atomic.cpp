@@ -2,15 +2,17 @@
 #include "exec/instructions/atomic.h"
 
 #include <cmath>
+#include <limits>
 #include <utility>
 
-#include "exec/access/access.h"
 #include "exec/access/count_request.h"
+#include "exec/access/strong_request.h"
 #include "exec/decode/function_builder.h"
 #include "exec/instructions/arithmetic/small_float.h"
 #include "exec/instructions/control.h"
 #include "exec/instructions/load_store.h"
 #include "exec/instructions/opcodes.h"
+#include "exec/instructions/words.h"
 #include "exec/sync.h"
 
 namespace cudasim {
@@ -27,7 +29,9 @@ struct Atomic {
 };
 
 float flush_denormal(float value) {
-  return std::fpclassify(value) == FP_SUBNORMAL ? std::copysign(0.0F, value) : value;
+  if (std::abs(value) < std::numeric_limits<float>::min()) [[unlikely]]
+    return std::copysign(0.0F, value);
+  return value;
 }
 
 u64 add_floats(ptx::Type type, u64 a, u64 b, Space space) {
@@ -109,6 +113,57 @@ void update_lane(const Accessor& accessor, const Atomic& atomic, u64 address) {
   if (changes) release_to(accessor, range);
 }
 
+// Returns the lanes that changed their word. The operation is a constant where that is common.
+template <class Word>
+[[gnu::always_inline, gnu::flatten]] inline LaneMask update_words(const Warp& warp,
+                                                                  const Instruction& instruction,
+                                                                  const Atomic atomic, u64 into,
+                                                                  Lanes<u64>& seen) {
+  const AccessCache& site = warp.sites[instruction.site];
+  std::byte* const lowest = data_of(warp, site, into);
+  const Lanes<u64> operands = read_words(warp, instruction.sources[1]),
+                   replacements = read_words(warp, instruction.sources.back());
+  const Space space = site.space;
+  LaneMask changing = 0;
+  for (const unsigned lane : EachLane{warp.active}) {
+    Word& word = *reinterpret_cast<Word*>(lowest + site.shape.offsets[lane]);
+    const Word old = word;
+    const auto result = static_cast<Word>(
+        combine(atomic, old, static_cast<Word>(operands[lane]), replacements[lane], space));
+    word = result;
+    seen[lane] = old;
+    changing |= LaneMask{result != old} << lane;
+  }
+  return changing;
+}
+
+// False means that it has to go lane by lane.
+bool update_whole_request(Warp& warp, const Instruction& instruction, const Lanes<u64>& addresses) {
+  const auto& atomic = instruction.detail<Atomic>();
+  if (atomic.elements != 1 || atomic.type.bytes() > sizeof(u64)) return false;
+  const u64 into = check_strong_request(warp, instruction, addresses, AccessKind::Atomic);
+  if (into == kUnfamiliar) return false;
+  Lanes<u64> seen{};
+  LaneMask changing = 0;
+  const auto adding = [](ptx::Type type) { return Atomic{Operation::Add, {}, type, 1, false}; };
+  if (atomic.operation == Operation::Add && atomic.type == ptx::kF32) {
+    changing = update_words<u32>(warp, instruction, adding(ptx::kF32), into, seen);
+  } else if (atomic.operation == Operation::Add && atomic.type.is_integer() &&
+             atomic.type.bits == 32) {
+    changing =
+        update_words<u32>(warp, instruction, adding({ptx::Type::Kind::Unsigned, 32}), into, seen);
+  } else {
+    with_word_of(atomic.type.bytes(), [&]<class Word>(Word) {
+      changing = update_words<Word>(warp, instruction, atomic, into, seen);
+    });
+  }
+  if (atomic.result_is_used) write_words(warp, instruction.destinations[0], seen);
+  pass_signals(warp, instruction, into,
+               atomic.result_is_used || instruction.semantics.acquires ? &seen : nullptr, changing,
+               atomic.operation < Operation::Exchange);
+  return true;
+}
+
 const Instruction* run_atomic(Warp& warp, const Instruction* instruction) {
   if (defers_signal(warp, *instruction)) return instruction + 1;
   const auto& atomic = instruction->detail<Atomic>();
@@ -119,6 +174,7 @@ const Instruction* run_atomic(Warp& warp, const Instruction* instruction) {
                     warp.read_lane(value, lane), "an atomic");
     }
   }
+  if (update_whole_request(warp, *instruction, addresses)) return instruction + 1;
   count_request(warp, *instruction, atomic.space, addresses, atomic.type.bytes() * atomic.elements,
                 AccessKind::Atomic);
   for (const unsigned lane : EachLane{warp.active}) {
@@ -135,7 +191,6 @@ void decode_atomic(Decoder& decoder) {
   const std::vector<ptx::Operand> operands = decoder.elements(address + 1);
   const Atomic atomic{static_cast<Operation>(operation), take_space(decoder), decoder.take_type(),
                       static_cast<unsigned>(operands.size()),
-
                       address == 1 && decoder.function().is_used(decoder.operand(0))};
   take_semantics(decoder, {Strength::Atomic});
   decoder.pending().access.element_bytes = static_cast<u8>(atomic.type.bytes());
@@ -147,6 +202,7 @@ void decode_atomic(Decoder& decoder) {
   if (bytes > 16 || (!atomic.type.is_integer() && atomic.operation != Operation::Add)) {
     throw Unsupported("this atomic operation");
   }
+  decoder.pending().access.bytes = static_cast<u8>(bytes);
   decoder.pending().offset = decoder.address(address);
   for (const ptx::Operand& operand : operands) decoder.source(operand, atomic.type);
   if (atomic.operation == Operation::CompareAndSwap) decoder.source(address + 2, atomic.type);
@@ -167,7 +223,7 @@ void notify_of_flag(const Accessor& accessor, const MemoryRange& range, Sync::Ki
                     bool is_ticket) {
   const Worker& worker = *accessor.warp.worker;
   const Instruction& instruction = accessor.instruction;
-  if (worker.observers.of_syncs.empty() || range.data == nullptr || range.space == Space::Local)
+  if (!worker.launch.kernel.follows_order || range.data == nullptr || range.space == Space::Local)
     return;
   worker.notify({.kind = kind,
                  .warp = id_of(accessor.warp),
@@ -210,6 +266,30 @@ bool defers_signal(Warp& warp, const Instruction& instruction) {
 void release_to(const Accessor& accessor, const MemoryRange& range) {
   accessor.warp.worker->progressed = true;
   notify_of_flag(accessor, range, Sync::Kind::WriteFlag, false);
+}
+
+void pass_signals(Warp& warp, const Instruction& instruction, u64 into, const Lanes<u64>* seen,
+                  LaneMask writing, bool counts) {
+  Worker& worker = *warp.worker;
+  const AccessCache& site = warp.sites[instruction.site];
+  const u64 lowest = (site.space == Space::Shared ? site.array_offset : site.array_address) + into;
+  worker.progressed = worker.progressed || writing != 0;
+  if (seen != nullptr) {
+    for (const unsigned lane : EachLane{warp.active})
+      note_poll(warp, lowest + site.shape.offsets[lane], (*seen)[lane]);
+    if (site.space == Space::Global && writing != warp.active) warp.block->has_polled = true;
+  }
+  if (!worker.launch.kernel.follows_order) return;
+  worker.was_exact = false;
+  const MemoryRange first = range_of(warp, site, into);
+  for (const unsigned lane : EachLane{warp.active}) {
+    MemoryRange range = first;
+    range.offset += site.shape.offsets[lane];
+    const Accessor accessor{warp, instruction, lane};
+    const bool writes = has_lane(writing, lane);
+    if (seen != nullptr) notify_of_flag(accessor, range, Sync::Kind::ReadFlag, writes && counts);
+    if (writes) notify_of_flag(accessor, range, Sync::Kind::WriteFlag, false);
+  }
 }
 
 void add_atomic_opcodes(OpcodeTable& table) { table["atom"] = table["red"] = decode_atomic; }

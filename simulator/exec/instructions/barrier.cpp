@@ -253,7 +253,7 @@ template <Handler Step>
 void decode_cluster_barrier(Decoder& decoder) {
   decoder.take("aligned");
   take_semantics(decoder, {Strength::Atomic, Scope::Cluster, true, true});
-  decoder.emit(Step, Flow::Handled, kNeedsExactChecks);
+  decoder.emit(Step, Flow::Handled, 0);
 }
 
 }  // namespace

@@ -3,11 +3,13 @@
 #include "exec/access/access.h"
 #include "exec/access/count_request.h"
 #include "exec/access/local_request.h"
+#include "exec/access/strong_request.h"
 #include "exec/decode/function_builder.h"
 #include "exec/instructions/atomic.h"
 #include "exec/instructions/move.h"
 #include "exec/instructions/opcodes.h"
 #include "exec/instructions/whole_load_store.h"
+#include "exec/instructions/words.h"
 #include "exec/worker.h"
 
 namespace cudasim {
@@ -18,12 +20,51 @@ u64 extend(u64 value, ptx::Type type) {
   return static_cast<u64>(static_cast<s64>(value << spare) >> spare);
 }
 
+// These two take a volatile or atomic access of one element. False means that it has to go lane by
+// lane.
+bool load_strong(Warp& warp, const Instruction& load, const Lanes<u64>& addresses) {
+  if (load.destinations.size() != 1) return false;
+  const u64 into = check_strong_request(warp, load, addresses, AccessKind::Read);
+  if (into == kUnfamiliar) return false;
+  const AccessCache& site = warp.sites[load.site];
+  const std::byte* const lowest = data_of(warp, site, into);
+  const ptx::Type type = load.detail<Transfer>().type;
+  Lanes<u64> seen{};
+  with_word_of(load.access.bytes, [&]<class Word>(Word) {
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      seen[lane] = *reinterpret_cast<const Word*>(lowest + site.shape.offsets[lane]);
+  });
+  pass_signals(warp, load, into, &seen, 0);
+  if (type.is_signed())
+    std::ranges::transform(seen, seen.begin(), [&](u64 value) { return extend(value, type); });
+  write_words(warp, load.destinations[0], seen);
+  return true;
+}
+
+bool store_strong(Warp& warp, const Instruction& store, const Lanes<u64>& addresses) {
+  if (store.sources.size() != 2 || warp.reads_undefined) return false;
+  const u64 into = check_strong_request(warp, store, addresses, AccessKind::Write);
+  if (into == kUnfamiliar) return false;
+  const AccessCache& site = warp.sites[store.site];
+  std::byte* const lowest = data_of(warp, site, into);
+  const Lanes<u64> values = read_words(warp, store.sources[1]);
+  with_word_of(store.access.bytes, [&]<class Word>(Word) {
+    for (const unsigned lane : EachLane{warp.active})
+      *reinterpret_cast<Word*>(lowest + site.shape.offsets[lane]) = static_cast<Word>(values[lane]);
+  });
+  pass_signals(warp, store, into, nullptr, warp.active);
+  return true;
+}
+
 }  // namespace
 
 const Instruction* load_by_lane(Warp& warp, const Instruction* instruction) {
   const auto& [space, type, semantics, counted] = instruction->detail<Transfer>();
   const unsigned size = type.bytes(), bytes = instruction->access.bytes;
   const Lanes<u64> addresses = lane_addresses(warp, *instruction, 0, instruction->offset);
+  if (semantics.strength != Strength::Plain && space != Space::Local &&
+      load_strong(warp, *instruction, addresses))
+    return instruction + 1;
   if (space != Space::Local || warp.worker->reports_requests) {
     count_request(warp, *instruction, space, addresses, bytes, AccessKind::Read, counted);
   }
@@ -57,6 +98,9 @@ const Instruction* store_by_lane(Warp& warp, const Instruction* instruction) {
     return instruction + 1;
   const std::span elements = std::span(instruction->sources).subspan(1);
   const Lanes<u64> addresses = lane_addresses(warp, *instruction, 0, instruction->offset);
+  if (semantics.strength != Strength::Plain && space != Space::Local &&
+      store_strong(warp, *instruction, addresses))
+    return instruction + 1;
   if (space != Space::Local || warp.worker->reports_requests) {
     count_request(warp, *instruction, space, addresses, bytes, AccessKind::Write, counted);
   }

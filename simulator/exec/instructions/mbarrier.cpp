@@ -2,6 +2,7 @@
 
 #include "exec/access/access.h"
 #include "exec/explain/explain.h"
+#include "exec/instructions/alike.h"
 #include "exec/instructions/control.h"
 #include "exec/instructions/lanewise.h"
 #include "exec/instructions/modifiers.h"
@@ -13,27 +14,19 @@ namespace {
 
 constexpr u64 kMbarrierBytes = 8;
 
-// Lanes that take the same step at one barrier make one event, which keeps vector clocks short.
-class GatheredLanes {
- public:
-  void add(const Accessor& accessor, Sync::Kind kind, SyncObject object) {
-    if (object != object_) flush(accessor.warp, accessor.instruction);
-    kind_ = kind;
-    object_ = object;
-    lanes_ |= lane_bit(accessor.lane);
-  }
-  void flush(Warp& warp, const Instruction& instruction) {
-    if (lanes_ != 0) notify(warp, kind_, std::exchange(lanes_, 0), object_, instruction.semantics);
-  }
+// Active lanes that come one after another, and name the same barrier with the same value. They
+// take their step together, which is quick and keeps vector clocks short.
+struct Party {
+  Accessor leader;
+  LaneMask lanes;
+  u64 address;
+  u32 value;
 
- private:
-  Sync::Kind kind_{};
-  SyncObject object_;
-  LaneMask lanes_ = 0;
+  s64 size() const { return std::popcount(lanes); }
 };
 
-// Each has the barrier's address and one value as its sources, and returns its result, if any.
-using Step = u64 (*)(const Accessor& accessor, u64 address, u64 value, GatheredLanes& gathered);
+// Those with a result write it for the warp's active lanes.
+using Step = void (*)(const Party& party);
 
 struct Form {
   Step step;
@@ -42,89 +35,149 @@ struct Form {
   bool expects_bytes = false;  // the value is bytes to expect, and not a count of arrivals
 };
 
-const Form& form_of(const Accessor& accessor) { return accessor.instruction.detail<Form>(); }
+const Form& form_of(const Party& party) { return party.leader.instruction.detail<Form>(); }
+
+MbarrierAt barrier_of(const Party& party) {
+  return find_mbarrier(party.leader, form_of(party).space, party.address, party.lanes);
+}
 
 MemoryRange locate_mbarrier(const Accessor& accessor, Space space, u64 address) {
   const MemoryRange range =
       locate(accessor, space, address, kMbarrierBytes, kMbarrierBytes, AccessKind::Write);
   if (range.data == nullptr) throw Abort{Fault::IllegalAddress};
   if (range.space != Space::Shared) report_unset_mbarrier(accessor, range);
+  const Launch& launch = accessor.warp.worker->launch;
+  if (launch.checked && launch.kernel.shared_levels[range.array] < CheckLevel::Clocks)
+    raise_shared_level(launch.kernel, range.array, CheckLevel::Clocks);
   return range;
 }
 
-u64 initialise(const Accessor& accessor, u64 address, u64 count, GatheredLanes& /*gathered*/) {
-  const MemoryRange range = locate_mbarrier(accessor, form_of(accessor).space, address);
-  const std::array<std::byte, kMbarrierBytes> opaque{};
-  write_memory(accessor, range, opaque.data(), nullptr);
-  auto& mbarriers = accessor.warp.worker->blocks[range.slot]->mbarriers;
+SyncObject mbarrier_in(const MemoryRange& range) {
+  return {range.slot, static_cast<u64>(range.offset)};
+}
+
+// With no lanes, the bytes stop being an mbarrier.
+void notify_of_reset(const Warp& warp, const MemoryRange& range, LaneMask initialiser) {
+  warp.worker->notify({.kind = Sync::Kind::Reset,
+                       .warp = id_of(warp),
+                       .lanes = initialiser,
+                       .object = mbarrier_in(range),
+                       .range = &range});
+}
+
+void initialise(const Party& party) {
+  Warp& warp = party.leader.warp;
+  const MemoryRange range = locate_mbarrier(party.leader, form_of(party).space, party.address);
+  for (const unsigned lane : EachLane{party.lanes}) {
+    const std::array<std::byte, kMbarrierBytes> opaque{};
+    notify_of_reset(warp, range, 0);
+    write_memory({warp, party.leader.instruction, lane}, range, opaque.data(), nullptr);
+    notify_of_reset(warp, range, lane_bit(lane));
+  }
+  auto& mbarriers = warp.worker->blocks[range.slot]->mbarriers;
   const auto [entry, is_new] = mbarriers.try_emplace(range.offset);
   Mbarrier& barrier = entry->second;
   if (is_new) {
     barrier.agent = kFirstMbarrierAgent + mbarriers.size() % (kAgentCount - kFirstMbarrierAgent);
   }
-  barrier = {true,        static_cast<s64>(count), static_cast<s64>(count), 0, 0, barrier.agent,
-             barrier.time};
-  notify(accessor.warp, Sync::Kind::Reset, 0, {range.slot, static_cast<u64>(range.offset)});
-  return 0;
+  barrier = {true, party.value, party.value, 0, 0, barrier.agent, barrier.time};
 }
 
-u64 invalidate(const Accessor& accessor, u64 address, u64 /*value*/, GatheredLanes& /*gathered*/) {
-  find_mbarrier(accessor, form_of(accessor).space, address).state.valid = false;
-  return 0;
-}
-
-u64 expect_bytes(const Accessor& accessor, u64 address, u64 bytes, GatheredLanes& /*gathered*/) {
-  find_mbarrier(accessor, form_of(accessor).space, address)
-      .complete_bytes(-static_cast<s64>(bytes));
-  return 0;
-}
-
-u64 complete_bytes(const Accessor& accessor, u64 address, u64 bytes, GatheredLanes& gathered) {
-  return expect_bytes(accessor, address, 0 - bytes, gathered);
-}
-
-// The token holds the phase, and above it the count that was pending.
-u64 arrive(const Accessor& accessor, u64 address, u64 value, GatheredLanes& gathered) {
-  const Form& form = form_of(accessor);
-  const MbarrierAt at = find_mbarrier(accessor, form.space, address);
-  Mbarrier& barrier = at.state;
-  const u64 token = barrier.phase | static_cast<u64>(barrier.pending) << 32;
-  const s64 count = form.expects_bytes ? 1 : static_cast<s64>(value);
-  if (form.expects_bytes) barrier.pending_bytes += static_cast<s64>(value);
-  if (form.drops) barrier.expected -= count;
-  barrier.pending -= count;
-  gathered.add(accessor, Sync::Kind::Arrive, at.object);
-  if (barrier.pending <= 0) gathered.flush(accessor.warp, accessor.instruction);
-  at.complete_phase_if_due();
-  return token;
-}
-
-u64 test(const Accessor& accessor, u64 address, u64 phase, GatheredLanes& gathered) {
-  const MbarrierAt at = find_mbarrier(accessor, form_of(accessor).space, address);
-  const Mbarrier& barrier = at.state;
-  const bool complete = ((barrier.phase ^ phase) & 1) != 0;
-  if (complete) {
-    gathered.add(accessor, Sync::Kind::Wait, at.object);
-  } else {
-    note_poll(accessor.warp, address, barrier.phase);
+void invalidate(const Party& party) {
+  const auto& [warp, instruction, leader, strength, background] = party.leader;
+  for (const unsigned lane : EachLane{party.lanes}) {
+    const Accessor accessor{warp, instruction, lane};
+    find_mbarrier(accessor, form_of(party).space, party.address).state.valid = false;
+    notify_of_reset(warp, locate_mbarrier(accessor, form_of(party).space, party.address), 0);
   }
-  return to_stored(complete);
+}
+
+template <s64 kSign>
+void complete_bytes(const Party& party) {
+  const MbarrierAt at = barrier_of(party);
+  for (s64 lane = 0; lane < party.size(); ++lane) at.complete_bytes(kSign * party.value);
+}
+
+LaneMask lowest_lanes(LaneMask lanes, s64 count) {
+  if (count >= std::popcount(lanes)) return lanes;
+  LaneMask rest = lanes;
+  for (; count > 0; --count) rest &= rest - 1;
+  return lanes & ~rest;
+}
+
+// A token holds the phase, and above it the count that was pending.
+void give_tokens(Warp& warp, Operand destination, const Mbarrier& barrier, u32 count) {
+  Lanes<u64> tokens;
+  const auto token_after = [phase = barrier.phase, pending = static_cast<u32>(barrier.pending),
+                            count](u32 arrivals) {
+    return phase | u64{pending - arrivals * count} << 32;
+  };
+  for (u32 lane = 0; lane < kWarpSize; ++lane) tokens[lane] = token_after(lane);
+  u32 arrivals = 0;
+  for (const unsigned lane : EachLane{warp.active == kAllLanes ? 0 : warp.active})
+    tokens[lane] = token_after(arrivals++);
+  warp.write(destination, tokens);
+}
+
+void arrive(const Party& party) {
+  const Form& form = form_of(party);
+  Warp& warp = party.leader.warp;
+  const Instruction& instruction = party.leader.instruction;
+  const MbarrierAt at = barrier_of(party);
+  Mbarrier& barrier = at.state;
+  const u32 count = form.expects_bytes ? 1 : party.value;
+  for (LaneMask rest = party.lanes; rest != 0; rest &= ~warp.active) {
+    // Those after the one that may end the phase arrive for the next.
+    const bool all_fit = barrier.pending >= s64{count} * std::popcount(rest);
+    const s64 room = barrier.pending <= 0 ? 1
+                     : all_fit            ? kWarpSize
+                                          : (barrier.pending - 1) / count + 1;
+    warp.active = lowest_lanes(rest, room);
+    for (const Operand token : instruction.destinations) give_tokens(warp, token, barrier, count);
+    const s64 arrivals = std::popcount(warp.active);
+    if (form.expects_bytes) barrier.pending_bytes += arrivals * party.value;
+    if (form.drops) barrier.expected -= arrivals * count;
+    barrier.pending -= arrivals * count;
+    notify(warp, Sync::Kind::Arrive, warp.active, at.object, instruction.semantics);
+    at.complete_phase_if_due();
+  }
+}
+
+void test(const Party& party) {
+  Warp& warp = party.leader.warp;
+  const Instruction& instruction = party.leader.instruction;
+  const MbarrierAt at = barrier_of(party);
+  const bool complete = ((at.state.phase ^ party.value) & 1) != 0;
+  if (complete) {
+    notify(warp, Sync::Kind::Wait, party.lanes, at.object, instruction.semantics);
+  } else {
+    note_poll(warp, party.address, at.state.phase);
+  }
+  Lanes<u32> results;
+  results.fill(to_stored(complete));
+  for (const Operand result : instruction.destinations) warp.write(result, results);
 }
 
 const Instruction* run_steps(Warp& warp, const Instruction* instruction) {
   const Lanes<u64> addresses = lane_addresses(warp, *instruction, 0, instruction->offset);
-  require_defined(warp, *instruction, instruction->sources[1], "an mbarrier");
-  GatheredLanes gathered;
-  for (const unsigned lane : EachLane{warp.active}) {
-    const u64 result =
-        instruction->detail<Form>().step({warp, *instruction, lane}, addresses[lane],
-                                         warp.read_lane(instruction->sources[1], lane), gathered);
-    for (const Operand destination : instruction->destinations) {
-      warp.write_lane(destination, lane, result);
-      warp.frame->taints.define(destination, lane_bit(lane));
-    }
+  const Operand value = instruction->sources[1];
+  if (warp.reads_undefined) require_defined(warp, *instruction, value, "an mbarrier");
+  const LaneMask active = warp.active;
+  for (LaneMask rest = active; rest != 0;) {
+    LaneMask lanes = leading_alike(addresses, rest);
+    // A wait takes only the phase from its token.
+    lanes = value.wide ? leading_alike<u64>(warp.read<u64>(value), lanes, ~u32{0})
+                       : leading_alike(warp.read<u32>(value), lanes);
+    const unsigned lane = first_lane(lanes);
+    warp.active = lanes;
+    instruction->detail<Form>().step({{warp, *instruction, lane},
+                                      lanes,
+                                      addresses[lane],
+                                      static_cast<u32>(warp.read_lane(value, lane))});
+    rest &= ~lanes;
   }
-  gathered.flush(warp, *instruction);
+  warp.active = active;
+  for (const Operand result : instruction->destinations) warp.frame->taints.define(result, active);
   return instruction + 1;
 }
 
@@ -144,7 +197,7 @@ void decode_step(Decoder& decoder) {
   decoder.pending().offset = decoder.address(value - 1);
   decoder.operand_count() > value ? decoder.source(value, ptx::kB32) : decoder.constant(1);
   decoder.attach(form);
-  decoder.emit(run_steps, Flow::Handled, kNeedsExactChecks);
+  decoder.emit(run_steps, Flow::Handled, 0);
 }
 
 void decode_arrive_or_wait(Decoder& decoder) {
@@ -179,16 +232,16 @@ void MbarrierAt::complete_phase_if_due() const {
   block.worker.notify({.kind = Sync::Kind::Complete, .object = object});
 }
 
-MbarrierAt find_mbarrier(const Accessor& accessor, Space space, u64 address) {
+MbarrierAt find_mbarrier(const Accessor& accessor, Space space, u64 address, LaneMask others) {
   const MemoryRange range = locate_mbarrier(accessor, space, address);
   Block& block = *accessor.warp.worker->blocks[range.slot];
   const auto found = block.mbarriers.find(range.offset);
   if (found == block.mbarriers.end() || !found->second.valid)
     report_unset_mbarrier(accessor, range);
-  const SyncObject object{range.slot, static_cast<u64>(range.offset)};
+  const SyncObject object = mbarrier_in(range);
   block.worker.notify({.kind = Sync::Kind::Use,
                        .warp = id_of(accessor.warp),
-                       .lanes = lane_bit(accessor.lane),
+                       .lanes = lane_bit(accessor.lane) | others,
                        .object = object,
                        .range = &range,
                        .line = user_line(accessor.warp, accessor.instruction)});
@@ -199,8 +252,8 @@ void add_mbarrier_opcodes(OpcodeTable& table) {
   table["mbarrier"] = decode_arrive_or_wait;
   table["mbarrier.init"] = decode_step<initialise>;
   table["mbarrier.inval"] = decode_step<invalidate>;
-  table["mbarrier.expect_tx"] = decode_step<expect_bytes>;
-  table["mbarrier.complete_tx"] = decode_step<complete_bytes>;
+  table["mbarrier.expect_tx"] = decode_step<complete_bytes<-1>>;
+  table["mbarrier.complete_tx"] = decode_step<complete_bytes<1>>;
   table["mbarrier.pending_count"] = decode_pending_count;
 }
 

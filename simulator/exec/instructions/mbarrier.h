@@ -18,7 +18,8 @@ struct MbarrierAt {
   void complete_phase_if_due() const;
 };
 
-// Ends the launch with a finding unless an initialised mbarrier is there.
-MbarrierAt find_mbarrier(const Accessor& accessor, Space space, u64 address);
+// Ends the launch with a finding unless an initialised mbarrier is there. `others` are more
+// lanes of the warp that use it.
+MbarrierAt find_mbarrier(const Accessor& accessor, Space space, u64 address, LaneMask others = 0);
 
 }  // namespace cudasim

@@ -220,6 +220,51 @@ const Instruction* store_shared(Warp& warp, const Instruction* instruction, Acce
   return instruction + 1;
 }
 
+// Each lane's value is compared with what an earlier one may have stored there.
+template <class Element>
+const Instruction* store_comparing(Warp& warp, const Instruction* instruction, AccessCache& site,
+                                   u64 into) {
+  if (warp.reads_undefined) return store_by_lane(warp, instruction);
+  Worker& worker = *warp.worker;
+  Allocation& allocation = *site.allocation;
+  const Lanes<Stored<Element>>& values = warp.read<Element>(instruction->sources[1]);
+  const Shape& shape = site.shape;
+  // A lane that repeats the one before it changes nothing.
+  LaneMask fresh = shape.lanes;
+  for (unsigned lane = 1; lane < kWarpSize; ++lane) {
+    const bool repeats =
+        (shape.offsets[lane] == shape.offsets[lane - 1]) & (values[lane] == values[lane - 1]);
+    fresh &= repeats ? ~(kLaneBits[lane] & shape.lanes << 1) : kAllLanes;
+  }
+  for (const unsigned lane : EachLane{fresh}) {
+    const u64 offset = into + shape.offsets[lane];
+    auto& stored = *reinterpret_cast<Element*>(allocation.data + offset);
+    const auto value = static_cast<Element>(values[lane]);
+    const PageLock lock(worker.undo_log, allocation, offset);
+    worker.prefilter.check_first_write(*site.shadow, offset, sizeof value, {0, 0, 1, false},
+                                       stored != value);
+    worker.undo_log.will_write(allocation, offset, sizeof value);
+    stored = value;
+  }
+  count_request(warp, *instruction, site, into, AccessKind::Write);
+  return instruction + 1;
+}
+
+const Instruction* serve_and_note(Warp& warp, const Instruction* instruction, AccessCache& site,
+                                  u64 into) {
+  const Instruction* const next = site.serve_unnoted(warp, instruction, site, into);
+  const auto& access = instruction->access;
+  if (site.space == Space::Shared && next != instruction + 1) {
+    warp.block->cluster->clocks->check_reads(
+        warp, site.array_offset + into + access.nearest_follower,
+        site.shape.span + access.farthest_follower - access.nearest_follower);
+    return next;
+  }
+  for (const Instruction* served = instruction; served != next; ++served)
+    note_request(warp, site, into + (served->offset - instruction->offset));
+  return next;
+}
+
 // For lanes that each read one word.
 template <Layout kLayout>
 AccessCache::Serve choose_word_load(const Block& block, const AccessCache& site, bool leads) {
@@ -256,6 +301,10 @@ template <class Element>
 AccessCache::Serve choose_store(const Block& block, const Instruction& /*store*/,
                                 const AccessCache& site) {
   const Layout layout = site.shape.layout;
+  if (site.space == Space::Global && site.shadow != nullptr && site.shadow->is_only_written &&
+      site.shadow->compares_values && site.shape.bytes == sizeof(Element)) {
+    return store_comparing<std::make_unsigned_t<Element>>;
+  }
   if (sizeof(Element) != 4 || site.shape.bytes != 4 || site.reported || layout > Layout::Runs)
     return store_any<Element>;
   if (site.space == Space::Global)
@@ -300,6 +349,7 @@ template <AccessKind kKind, class Address, class Element, bool kIndexed>
   site.bias = into - scaled_operand<Address, kIndexed>(warp, *instruction, site);
   site.serve =
       (kLoads ? choose_load<Element> : choose_store<Element>)(*warp.block, *instruction, site);
+  if (site.is_noted) site.serve_unnoted = std::exchange(site.serve, serve_and_note);
   return site.serve(warp, instruction, site, into);
 }
 

@@ -11,6 +11,7 @@ struct AllocationShadow {
   struct Plan {
     CheckLevel level = CheckLevel::Writes;
     unsigned word_shift = 4;
+    bool compares_values = false;
   };
   struct TaggedPage {
     u32* tags = nullptr;
@@ -36,7 +37,7 @@ constexpr u32 kStranger = 1, kForEver = ~u32{0} >> kNumberShift;
 constexpr u64 kSmallAllocation = 64 << 10;
 
 // What the first access of a pass suggests that the rest will be.
-enum FirstUse : u8 { kOnlyReads, kOnlyWrites, kBoth };
+enum FirstUse : u8 { kOnlyReads, kOnlyWrites, kOnlyAtomics, kBoth };
 
 u64 words_in_page(const AllocationUse& use, u64 number) {
   return ((std::min(kPageBytes, use.allocation->size - number * kPageBytes) - 1) >>
@@ -90,11 +91,24 @@ void GlobalPrefilter::raise_level(const AllocationUse& use, CheckLevel level,
              in_heap = use.allocation->kind == MemoryKind::Heap;
   throw Retry{is_exact, [=, &kernel, shadow = use.shadow] {
                 AllocationShadow::Plan& plan = shadow->plans[&kernel];
-                plan = {std::max(plan.level, level), std::min(plan.word_shift, word_shift)};
+                plan.level = std::max(plan.level, level);
+                plan.word_shift = std::min(plan.word_shift, word_shift);
                 // What a pass took from the heap is gone by the next.
                 if (in_heap) kernel.heap_level = std::max(kernel.heap_level, level);
                 kernel.follows_order = kernel.follows_order || is_exact;
               }};
+}
+
+// Many threads may set one flag, which is no race if they store the same value and none reads it.
+void GlobalPrefilter::doubt(const AllocationUse& use) const {
+  const Kernel& kernel = worker_.launch.kernel;
+  if (use.was_read || use.compares_values || use.allocation->kind == MemoryKind::Heap ||
+      (kernel.traits & kOrdersBlocks) != 0) {
+    raise_level(use, CheckLevel::Exact, use.word_shift);
+  }
+  throw Retry{.adjust = [&kernel, shadow = use.shadow, word_shift = use.word_shift] {
+    shadow->plans[&kernel] = {CheckLevel::Writes, word_shift, true};
+  }};
 }
 
 AllocationUse& GlobalPrefilter::first_use(Allocation& allocation) {
@@ -121,6 +135,7 @@ AllocationUse& GlobalPrefilter::first_use(Allocation& allocation) {
                            : std::min<unsigned>(
                                  plan.word_shift,
                                  std::countr_zero(std::max(kernel.narrowest_global_store, least)));
+  use.compares_values = plan.compares_values;
   if (!worker_.launch.checked) use.level = CheckLevel::Writes;
   if (use.level == CheckLevel::Exact && !worker_.launch.one_core) throw Retry{.one_core = true};
   return uses_.emplace(&allocation, std::move(use)).first->second;
@@ -151,11 +166,15 @@ AllocationUse& GlobalPrefilter::prepare(Allocation& allocation, u64 offset, u64 
   }
   if (use.level != CheckLevel::Writes) return use;
   // Where blocks signal each other, what is written first may be read much later.
-  const bool fills_output = writes && !is_atomic && allocation.size > kSmallAllocation &&
-                            (worker_.launch.kernel.traits & kOrdersBlocks) == 0;
-  const u64 pass = worker_.pass.number, own = 4 * pass + (fills_output ? kOnlyWrites
-                                                          : writes     ? kBoth
-                                                                       : kOnlyReads);
+  const Kernel& kernel = worker_.launch.kernel;
+  const bool signals = (kernel.traits & kOrdersBlocks) != 0;
+  const bool fills_output = writes && !is_atomic && !signals &&
+                            (allocation.size > kSmallAllocation || use.compares_values);
+  const FirstUse guess = is_atomic && !signals && !kernel.has_narrow_atomics ? kOnlyAtomics
+                         : fills_output                                      ? kOnlyWrites
+                         : writes                                            ? kBoth
+                                                                             : kOnlyReads;
+  const u64 pass = worker_.pass.number, own = 4 * pass + guess;
   u64 first = use.shadow->first_use.load(std::memory_order_relaxed);
   if (first / 4 != pass && use.shadow->first_use.compare_exchange_strong(first, own)) first = own;
   if (first % 4 == kBoth) {
@@ -178,7 +197,7 @@ u64* GlobalPrefilter::open_bits(AllocationUse& use, u64 number) {
 }
 
 void GlobalPrefilter::check_first_write(AllocationUse& use, u64 offset, u64 lane_bytes,
-                                        const Shape::Run& run) {
+                                        const Shape::Run& run, bool changes) {
   u64* bits = use.shadow->pages[offset / kPageBytes].bits;
   if (bits == nullptr) [[unlikely]]
     bits = open_bits(use, offset / kPageBytes);
@@ -189,7 +208,7 @@ void GlobalPrefilter::check_first_write(AllocationUse& use, u64 offset, u64 lane
                   written_twice |= bits[word] & mask;
                   bits[word] |= mask;
                 });
-  if (written_twice != 0) raise_level(use, CheckLevel::Prefilter, use.word_shift);
+  if (written_twice != 0 && changes) raise_level(use, CheckLevel::Prefilter, use.word_shift);
 }
 
 u32* GlobalPrefilter::open_page(AllocationUse& use, u64 number) {
@@ -286,7 +305,7 @@ void GlobalPrefilter::check_tags(const Warp& warp, AllocationUse& use, u64 offse
   const u64 start = offset % kPageBytes;
   if (tag_run(rule, tags, use.word_shift, start, lane_bytes, run.lane, run.lanes, run.broadcast) ||
       lags) {
-    raise_level(use, CheckLevel::Exact, use.word_shift);
+    doubt(use);
   }
   // No barrier covers what an engine does.
   for (u64 word = start >> use.word_shift; by_engine && word << use.word_shift < start + lane_bytes;

@@ -22,8 +22,9 @@ struct AllocationUse {
 
   Allocation* allocation = nullptr;
   std::shared_ptr<AllocationShadow> shadow;
-  CheckLevel level = CheckLevel::Writes;  // which here means that it is only read, or only written
+  CheckLevel level = CheckLevel::Writes;  // which here means that it is used in only one way
   bool is_only_written = false;           // each word once, so a bit for each is enough
+  bool compares_values = false;           // a word may be written again, with the same value
   unsigned word_shift = 0;                // no write is narrower than a word
   bool was_read = false, was_written = false;
 };
@@ -57,6 +58,10 @@ class GlobalPrefilter {
                         : check_tags(warp, use, offset, lane_bytes, run, uses, by_engine);
   }
 
+  // For an allocation that is only written. `changes` is false if the bytes hold the value already.
+  void check_first_write(AllocationUse& use, u64 offset, u64 lane_bytes, const Shape::Run& run,
+                         bool changes = true);
+
   void start_block(Block& block);
   void end_block(Block& block);
 
@@ -67,7 +72,7 @@ class GlobalPrefilter {
 
   AllocationUse& first_use(Allocation& allocation);
   void start_tracking(AllocationUse& use, bool is_atomic) const;
-  void check_first_write(AllocationUse& use, u64 offset, u64 lane_bytes, const Shape::Run& run);
+  [[noreturn, gnu::noinline]] void doubt(const AllocationUse& use) const;
   [[gnu::noinline]] void check_tags(const Warp& warp, AllocationUse& use, u64 offset,
                                     u64 lane_bytes, const Shape::Run& run, u32 uses,
                                     bool by_engine);

@@ -32,12 +32,15 @@ SharedPrefilter::SharedPrefilter(Block& block)
       tags_((block.worker.launch.shared_bytes >> word_shift_) + 1 + kVectorLanes),
       copies_(block.worker.launch.warps) {}
 
-void SharedPrefilter::raise_level(u32 array, CheckLevel level) const {
-  Kernel& kernel = block_.worker.launch.kernel;
+void raise_shared_level(Kernel& kernel, u32 array, CheckLevel level) {
   throw Retry{.adjust = [&kernel, array, level] {
     kernel.shared_levels[array] = std::max(kernel.shared_levels[array], level);
     kernel.follows_order = kernel.follows_order || level == CheckLevel::Exact;
   }};
+}
+
+void SharedPrefilter::raise_level(u32 array, CheckLevel level) const {
+  raise_shared_level(block_.worker.launch.kernel, array, level);
 }
 
 void SharedPrefilter::start_block() {
@@ -64,8 +67,19 @@ void SharedPrefilter::pass_warp_barrier(u32 warp) {
   latest_stamp_ = std::max(latest_stamp_, warp_stamps_[warp] += kStampStep);
 }
 
+bool SharedPrefilter::atomics_need_no_tags(u32 array) {
+  SharedArrayState& state = block_.arrays[array];
+  if (state.only_updated_in == interval_) return true;
+  if (state.read_in == interval_ || state.written_in == interval_ || state.copies_in_flight != 0)
+    return false;
+  // That sends any other access to rule_for.
+  state.only_updated_in = state.read_in = state.written_in = interval_;
+  return true;
+}
+
 inline SharedPrefilter::Rule SharedPrefilter::rule_for(const Warp& warp, u32 array, Uses uses) {
   SharedArrayState& state = block_.arrays[array];
+  if (state.only_updated_in == interval_) raise_level(array, CheckLevel::Prefilter);
   // A write must meet the tags of the reads before it, and these left none.
   if ((uses & kStrongWrite) != 0) {
     state.written_in = interval_;
@@ -80,20 +94,32 @@ inline SharedPrefilter::Rule SharedPrefilter::rule_for(const Warp& warp, u32 arr
 bool SharedPrefilter::check(const Accessor& accessor, const MemoryRange& range, Uses uses) {
   const CheckLevel level = block_.worker.launch.kernel.shared_levels[range.array];
   if (level == CheckLevel::Exact) return false;
+  if (level == CheckLevel::Clocks) {
+    block_.cluster->clocks->check(accessor, range, uses);
+    return true;
+  }
   const Epoch* const engine = accessor.background;
   if (range.slot != block_.slot || (engine != nullptr && is_async_proxy(engine->agent))) {
-    raise_level(range.array, CheckLevel::Exact);
+    raise_level(range.array, CheckLevel::Clocks);
   }
   if ((uses & kStrongWrite) == 0 && block_.reads_need_no_tags(range.array, level)) return true;
+  if (uses == kStrongWrite && level == CheckLevel::Writes && atomics_need_no_tags(range.array))
+    return true;
   if (tag_run(rule_for(accessor.warp, range.array, uses), tags_.data(), word_shift_, range.offset,
               range.bytes, accessor.lane, 1, false)) {
-    raise_level(range.array, CheckLevel::Exact);
+    raise_level(range.array, CheckLevel::Clocks);
   }
   return true;
 }
 
 [[gnu::flatten]] void SharedPrefilter::check_request(const Warp& warp, const AccessCache& site,
-                                                     u64 into, Uses uses) {
+                                                     u64 into, Uses uses, const Epoch* engine) {
+  if (site.level == CheckLevel::Clocks)
+    return block_.cluster->clocks->check_request(warp, site, into, uses, engine);
+  if (uses == kStrongWrite && site.level == CheckLevel::Writes &&
+      atomics_need_no_tags(site.shared_array)) {
+    return;
+  }
   const Rule rule = rule_for(warp, site.shared_array, uses);
   const Shape& shape = site.shape;
   bool clashes = false;
@@ -101,7 +127,7 @@ bool SharedPrefilter::check(const Accessor& accessor, const MemoryRange& range, 
     clashes |= tag_run(rule, tags_.data(), word_shift_, site.array_offset + into + run.offset,
                        shape.bytes, run.lane, run.lanes, run.broadcast);
   }
-  if (clashes) raise_level(site.shared_array, CheckLevel::Exact);
+  if (clashes) raise_level(site.shared_array, CheckLevel::Clocks);
 }
 
 void SharedPrefilter::retag(const Copy& copy, LaneMask lanes, u32 first, u32 lane_step) {
@@ -134,7 +160,7 @@ void SharedPrefilter::start_copy(const Warp& warp, const Lanes<u64>& addresses, 
       start_copy(warp, addresses, lane_bit(lane), bytes, groups);
     return;
   }
-  if (block_.worker.launch.kernel.shared_levels[copy.array] == CheckLevel::Exact) return;
+  if (block_.worker.launch.kernel.shared_levels[copy.array] >= CheckLevel::Clocks) return;
   retag(copy, lanes, kInFlight, 0);
   ++block_.arrays[copy.array].copies_in_flight;
   ++copies_in_flight_;

@@ -15,8 +15,12 @@ struct SharedArrayState {
   u32 undefined_bytes = 0;
   u32 copies_in_flight = 0;
   // Reads leave no tags until the array proves to be read and written between the same barriers.
-  u32 read_in = 0, written_in = 0;
+  // Nor do atomics, until it proves to be used in another way between the same barriers.
+  u32 read_in = 0, written_in = 0, only_updated_in = 0;
 };
+
+// Ends the pass, for one in which the array has closer checks.
+[[noreturn, gnu::noinline]] void raise_shared_level(Kernel& kernel, u32 array, CheckLevel level);
 
 class SharedPrefilter {
  public:
@@ -30,7 +34,8 @@ class SharedPrefilter {
   // One lane's access. False means that the array is under the exact check.
   bool check(const Accessor& accessor, const MemoryRange& range, Uses uses);
   // A request with the site's shape and array, whose lowest address is `into` that array.
-  void check_request(const Warp& warp, const AccessCache& site, u64 into, Uses uses);
+  void check_request(const Warp& warp, const AccessCache& site, u64 into, Uses uses,
+                     const Epoch* engine = nullptr);
 
   // A short cut for check_request, where each lane uses one tag and each group of lanes is
   // contiguous. False means that another thread has used some word, and that it is needed after
@@ -77,7 +82,8 @@ class SharedPrefilter {
   }
   Rule rule_for(const Warp& warp, u32 array, Uses uses);
   void retag(const Copy& copy, LaneMask lanes, u32 first, u32 lane_step);
-  [[noreturn, gnu::noinline]] void raise_level(u32 array, CheckLevel level) const;
+  bool atomics_need_no_tags(u32 array);
+  [[noreturn]] void raise_level(u32 array, CheckLevel level) const;
 
   Block& block_;
   unsigned word_shift_;

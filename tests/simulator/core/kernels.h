@@ -64,10 +64,11 @@ class Words {
 struct Outcome {
   Fault fault;
   Counts counts;
+  bool needed_exact_check;
 };
 
 inline Outcome run(const std::string& body, u32 blocks, u32 threads, const Words& in,
-                   const Words& out, CheckLevel level = CheckLevel::Writes) {
+                   const Words& out, CheckLevel level = CheckLevel::Writes, u32 cluster = 1) {
   const std::string ptx = kernel_with(body);
   Program program({ptx});
   LaunchRequest request;
@@ -79,11 +80,12 @@ inline Outcome run(const std::string& body, u32 blocks, u32 threads, const Words
   }
   request.grid = {blocks};
   request.block = {threads};
+  request.cluster = {cluster};
   const std::array<u64, 2> arguments{in.address(), out.address()};
   request.parameters.resize(sizeof arguments);
   std::memcpy(request.parameters.data(), arguments.data(), sizeof arguments);
   const LaunchResult result = run_kernel(request);
-  return {result.fault, result.reports.at(0).total};
+  return {result.fault, result.reports.at(0).total, request.kernel->follows_order};
 }
 
 inline auto fields_of(const Counts& counts) {

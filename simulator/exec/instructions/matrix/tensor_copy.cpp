@@ -277,8 +277,7 @@ void decode_copy(Decoder& decoder) {
   copy.multicast = copy.loads && decoder.take("multicast::cluster");
   if (copy.multicast) decoder.source(3, ptx::kB32);
   decoder.attach(copy);
-  decoder.emit(run_copy, Flow::Handled,
-               Reduces ? kNeedsExactChecks | kNeedsOneCore : kNeedsExactChecks);
+  decoder.emit(run_copy, Flow::Handled, Reduces ? kNeedsOneCore : 0);
 }
 
 }  // namespace

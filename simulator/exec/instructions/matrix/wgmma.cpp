@@ -252,19 +252,19 @@ void decode_product(Decoder& decoder) {
   take_sources(decoder, 0, detail.sums);
   take_destinations(decoder, 0, detail.sums);
   decoder.attach(std::move(detail));
-  decoder.emit(run_warpgroup_product, Flow::Handled, kNeedsExactChecks);
+  decoder.emit(run_warpgroup_product, Flow::Handled, 0);
 }
 
 template <Handler Run>
 void decode_without_operands(Decoder& decoder) {
   take_sync_aligned(decoder);
-  decoder.emit(Run, Flow::Handled, kNeedsExactChecks);
+  decoder.emit(Run, Flow::Handled, 0);
 }
 
 void decode_wait(Decoder& decoder) {
   take_sync_aligned(decoder);
   decoder.attach<u64>(decoder.integer(0));
-  decoder.emit(run_wait, Flow::Handled, kNeedsExactChecks);
+  decoder.emit(run_wait, Flow::Handled, 0);
 }
 
 // Every simulated thread has as many registers as it needs.

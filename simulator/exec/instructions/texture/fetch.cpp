@@ -4,11 +4,8 @@
 #include <cmath>
 
 #include "exec/access/count_request.h"
-#include "exec/explain/explain.h"
 #include "exec/instructions/opcodes.h"
-#include "exec/instructions/texture/objects.h"
-#include "exec/instructions/texture/sampler.h"
-#include "exec/worker.h"
+#include "exec/instructions/texture/texel_reader.h"
 
 namespace cudasim::texture {
 namespace {
@@ -23,76 +20,98 @@ struct Fetch {
   int gathered_channel = -1;  // of tld4
 };
 
-// Whether the launch only reads this memory, all of it is written, and nothing observes it. Then
-// one checked read vouches for the rest, as it does for a plain load.
-bool is_settled(Worker& worker, const MemoryRange& range) {
-  if (range.data == nullptr || !worker.observers.of_accesses.empty()) return false;
-  Allocation& allocation = *range.allocation;
-  return allocation.written.complete() &&
-         worker.prefilter.prepare(allocation, range.offset, range.bytes, false, false).level ==
-             CheckLevel::Writes;
-}
+constexpr u64 kCubeFaces = 6;
 
-// One lane's fetch.
+// The fetch of the warp's active lanes, which all name one texture.
 class Fetcher {
  public:
-  // The lanes of a request share `settled`, the last allocation that was found to be so.
-  Fetcher(const Accessor& reader, const Allocation*& settled)
-      : reader_(reader),
-        settled_(settled),
-        fetch_(reader.instruction.detail<Fetch>()),
-        texture_(object_of(reader, false)) {}
-
-  Texel fetch() {
-    if (fetch_.by_index) {
-      const Image& image = texture_.levels[0];
-      std::array<s64, 3> place{};
-      for (unsigned axis = 0; axis < 3; ++axis) {
-        place[axis] = bits(kCoordinates + axis);
-        if (static_cast<u64>(place[axis]) >= image.size[axis]) return {};
-      }
-      return finish(texture_, read(image, place[0], place[1], place[2]));
-    }
-    const u32 level = level_in_256ths();
-    if (fetch_.gathered_channel >= 0) return gather();
-    if (!texture_.filters && level % kWholeWeight == 0) {
-      const Image& image = texture_.levels[level / kWholeWeight];
-      const auto [x, y, z] = place_in(image, false);
-      return finish(texture_, read(image, x.texels[0], y.texels[0], z.texels[0]));
-    }
-    Blend blend(texture_);
-    add_level(blend, level / kWholeWeight, kWholeWeight - level % kWholeWeight);
-    add_level(blend, level / kWholeWeight + 1, level % kWholeWeight);
-    return blend.result();
+  Fetcher(Warp& warp, const Instruction& instruction, const Texture& texture, TexelReader& reader)
+      : warp_(warp),
+        instruction_(instruction),
+        fetch_(instruction.detail<Fetch>()),
+        texture_(texture),
+        reader_(reader) {
+    for (unsigned channel = texture.format.channels; channel < texels_.size(); ++channel)
+      texels_[channel].fill(0);
   }
 
-  Taint taint() const { return taint_; }
-  // For the counters, which take a fetch as one load.
-  u64 address() const { return address_ != 0 ? address_ : texture_.levels[0].address; }
-  unsigned texel_bytes() const { return texture_.format.bytes(); }
+  const Texels& fetch() {
+    if (fetch_.by_index) {
+      fetch_by_index();
+    } else if (fetch_.gathered_channel >= 0) {
+      gather();
+    } else if (texture_.levels.size() > 1) {
+      fetch_from_levels();
+    } else if (texture_.filters) {
+      Lanes<u32> weights;
+      for (unsigned lane = 0; lane < kWarpSize; ++lane)
+        weights[lane] = (warp_.active & kLaneBits[lane]) != 0 ? kWholeWeight : 0;
+      Blend blend(texture_);
+      add_level(blend, texture_.levels[0], weights);
+      blend.get(texels_);
+    } else {
+      fetch_nearest(texture_.levels[0], warp_.active, texels_);
+    }
+    return texels_;
+  }
 
  private:
-  u32 bits(size_t source) const {
-    return reader_.warp.read<u32>(reader_.instruction.sources[source])[reader_.lane];
-  }
-  float number(size_t source) const { return std::bit_cast<float>(bits(source)); }
+  using Place = std::array<Between, 3>;
 
-  float level_asked() const {
+  template <class T>
+  const Lanes<T>& source(size_t index) const {
+    return warp_.read<T>(instruction_.sources[index]);
+  }
+
+  static LaneMask nonzero(const Lanes<u32>& values) {
+    LaneMask lanes = 0;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      lanes |= values[lane] != 0 ? kLaneBits[lane] : 0;
+    return lanes;
+  }
+
+  // Beyond the texture it gives zeros, whatever the border's colour.
+  void fetch_by_index() {
+    const Image& image = texture_.levels[0];
+    LaneMask outside = 0;
+    for (unsigned axis = 0; axis < 3; ++axis) {
+      const Lanes<u32>& indices = source<u32>(kCoordinates + axis);
+      const auto size = static_cast<u32>(image.size[axis]);
+      for (unsigned lane = 0; lane < kWarpSize; ++lane)
+        outside |= indices[lane] >= size ? kLaneBits[lane] : 0;
+    }
+    reader_.read(texture_, image, warp_.active & ~outside, source<s32>(kCoordinates),
+                 source<s32>(kCoordinates + 1), source<s32>(kCoordinates + 2), texels_);
+    finish(texture_, texels_);
+    for (const unsigned lane : EachLane{outside}) {
+      for (Lanes<u32>& channel : texels_) channel[lane] = 0;
+    }
+  }
+
+  void fetch_nearest(const Image& image, LaneMask lanes, Texels& texels) {
+    Place place;
+    find_place(image, false, place);
+    reader_.read(texture_, image, lanes, place[0].texels[0], place[1].texels[0], place[2].texels[0],
+                 texels);
+    finish(texture_, texels);
+  }
+
+  float level_asked(unsigned lane) const {
     if (fetch_.level != Level::FromGradients)
-      return fetch_.level == Level::Given ? number(kAfterCoordinates) : 0;
+      return fetch_.level == Level::Given ? source<float>(kAfterCoordinates)[lane] : 0;
     double longest = 0;
     for (const size_t gradient : {kAfterCoordinates, kAfterCoordinates + 3}) {
       const auto texels = [&](unsigned axis) {
-        return number(gradient + axis) * static_cast<double>(texture_.levels[0].size[axis]);
+        return source<float>(gradient + axis)[lane] *
+               static_cast<double>(texture_.levels[0].size[axis]);
       };
       longest = std::max(longest, std::hypot(texels(0), texels(1), texels(2)));
     }
     return static_cast<float>(std::log2(longest));
   }
 
-  u32 level_in_256ths() const {
-    if (texture_.levels.size() == 1) return 0;
-    float level = std::fmax(level_asked() + texture_.level_bias, texture_.lowest_level);
+  u32 level_in_256ths(unsigned lane) const {
+    float level = std::fmax(level_asked(lane) + texture_.level_bias, texture_.lowest_level);
     level = std::fmin(std::fmin(level, texture_.highest_level),
                       static_cast<float>(texture_.levels.size() - 1));
     const auto fixed = static_cast<u32>(std::fmax(level, 0.0F) * kWholeWeight);
@@ -101,107 +120,133 @@ class Fetcher {
                : (fixed + kWholeWeight / 2) / kWholeWeight * kWholeWeight;
   }
 
-  std::array<Between, 3> place_in(const Image& image, bool filters) const {
-    const auto on_axis = [&](unsigned axis, float coordinate) {
-      return place_on_axis(coordinate, image.size[axis], texture_.address_modes[axis],
-                           texture_.has_normalized_coordinates, filters);
-    };
-    const auto slice = [&](u64 index) { return Between{{static_cast<s64>(index), kInBorder}, 0}; };
-    const float x = number(kCoordinates), y = number(kCoordinates + 1),
-                z = number(kCoordinates + 2);
-    const u64 layer = bits(kLayer);
-    if (fetch_.geometry.is_cube && image.size[2] >= kCubeFaces) {
-      const OnFace on = place_on_cube(x, y, z);
-      return {place_on_axis(on.x, image.size[0], texture_.address_modes[0], true, filters),
-              place_on_axis(on.y, image.size[1], texture_.address_modes[1], true, filters),
-              slice(std::min(layer, image.size[2] / kCubeFaces - 1) * kCubeFaces + on.face)};
+  // Lanes go together if they start from the same level, and either all blend or none does.
+  void fetch_from_levels() {
+    Lanes<u32> levels{}, keys{};
+    for (const unsigned lane : EachLane{warp_.active}) {
+      levels[lane] = level_in_256ths(lane);
+      const bool blends = texture_.filters || levels[lane] % kWholeWeight != 0;
+      keys[lane] = 2 * (levels[lane] / kWholeWeight) + (blends ? 1 : 0);
     }
-    return {on_axis(0, x), on_axis(1, y),
-            fetch_.geometry.dimensions == 3 ? on_axis(2, z)
-                                            : slice(std::min(layer, image.size[2] - 1))};
-  }
-
-  Texel read(const Image& image, s64 x, s64 y, s64 z) {
-    if (x == kInBorder || y == kInBorder || z == kInBorder) return texture_.border;
-    const unsigned size = texel_bytes();
-    address_ = image.row_at(y, z) + x * size;
-    if (settled_ != nullptr && settled_->holds(address_, size)) {
-      return unpack(texture_.format, settled_->data + (address_ - settled_->address));
-    }
-    std::array<std::byte, sizeof(Texel)> bytes{};
-    std::array<Mark, sizeof(Texel)> marks;
-    const MemoryRange range =
-        locate(reader_, Space::Global, address_, size, size, AccessKind::Read);
-    if (read_memory(reader_, range, bytes.data(), marks.data())) {
-      const unsigned part = texture_.format.channel_bytes;
-      for (unsigned at = 0; at < size && !taint_; at += part)
-        taint_ = taint_from(&marks[at], part).spread();
-    }
-    if (is_settled(*reader_.warp.worker, range)) settled_ = range.allocation;
-    return unpack(texture_.format, bytes.data());
-  }
-
-  void add_level(Blend& blend, unsigned level, u32 weight) {
-    if (weight == 0) return;
-    const Image& image = texture_.levels[level];
-    const auto [x, y, z] = place_in(image, texture_.filters);
-    const u32 farther = (weight * z.second_weight + kWholeWeight / 2) / kWholeWeight;
-    for (const unsigned slice : {0, 1}) {
-      const u32 share = slice == 0 ? weight - farther : farther;
-      if (share == 0) continue;
-      const auto weights = corner_weights(share, x.second_weight, y.second_weight);
-      std::array<Texel, 4> corners{};
-      for (unsigned corner = 0; corner < 4; ++corner) {
-        if (weights[corner] == 0) continue;
-        corners[corner] = read(image, x.texels[corner % 2], y.texels[corner / 2], z.texels[slice]);
+    for (LaneMask rest = warp_.active, lanes = 0; rest != 0; rest &= ~lanes) {
+      const u32 key = keys[first_lane(rest)];
+      Lanes<u32> nearer{}, farther{};
+      lanes = 0;
+      for (const unsigned lane : EachLane{rest}) {
+        if (keys[lane] != key) continue;
+        lanes |= lane_bit(lane);
+        farther[lane] = levels[lane] % kWholeWeight;
+        nearer[lane] = kWholeWeight - farther[lane];
       }
-      blend.add(corners, weights);
+      Texels texels{};
+      if (key % 2 == 0) {
+        fetch_nearest(texture_.levels[key / 2], lanes, texels);
+      } else {
+        Blend blend(texture_);
+        add_level(blend, texture_.levels[key / 2], nearer);
+        if (nonzero(farther) != 0) add_level(blend, texture_.levels[key / 2 + 1], farther);
+        blend.get(texels);
+      }
+      for (const unsigned lane : EachLane{lanes}) {
+        for (unsigned channel = 0; channel < texels.size(); ++channel)
+          texels_[channel][lane] = texels[channel][lane];
+      }
     }
   }
 
-  Texel gather() {
-    const Image& image = texture_.levels[0];
-    const std::array<Between, 3> place = place_in(image, true);
-    const auto corner = [&](int x, int y) {
-      const Texel texel = read(image, place[0].texels[x], place[1].texels[y], place[2].texels[0]);
-      return finish(texture_, texel)[fetch_.gathered_channel];
+  void find_place(const Image& image, bool filters, Place& place) const {
+    const auto on_axis = [&](unsigned axis, const Lanes<float>& coordinates, bool is_normalized) {
+      place_on_axis(coordinates, image.size[axis], texture_.address_modes[axis], is_normalized,
+                    filters, place[axis]);
     };
-    return {corner(0, 1), corner(1, 1), corner(1, 0), corner(0, 0)};
+    const Lanes<float>&x = source<float>(kCoordinates), &y = source<float>(kCoordinates + 1),
+          &z = source<float>(kCoordinates + 2);
+    const Lanes<u32>& layers = source<u32>(kLayer);
+    Lanes<s32>& slices = place[2].texels[0];
+    if (fetch_.geometry.is_cube && image.size[2] >= kCubeFaces) {
+      Lanes<float> across, down;
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+        const OnFace on = place_on_cube(x[lane], y[lane], z[lane]);
+        across[lane] = on.x;
+        down[lane] = on.y;
+        slices[lane] = static_cast<s32>(
+            std::min<u64>(layers[lane], image.size[2] / kCubeFaces - 1) * kCubeFaces + on.face);
+      }
+      on_axis(0, across, true);
+      return on_axis(1, down, true);
+    }
+    on_axis(0, x, texture_.has_normalized_coordinates);
+    on_axis(1, y, texture_.has_normalized_coordinates);
+    if (fetch_.geometry.dimensions == 3) return on_axis(2, z, texture_.has_normalized_coordinates);
+    const auto last = static_cast<u32>(image.size[2] - 1);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      slices[lane] = static_cast<s32>(std::min(layers[lane], last));
   }
 
-  static constexpr u64 kCubeFaces = 6;
+  void add_level(Blend& blend, const Image& image, Lanes<u32> weights) {
+    Place place;
+    for (Between& axis : place) axis.second_weight.fill(0);
+    find_place(image, texture_.filters, place);
+    const auto& [x, y, z] = place;
+    Lanes<u32> farther;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      weights[lane] -= farther[lane] = share_of(weights[lane], z.second_weight[lane]);
+    for (const unsigned slice : {0, 1}) {
+      if (nonzero(slice == 0 ? weights : farther) == 0) continue;
+      const CornerWeights shares = corner_weights(slice == 0 ? weights : farther, x, y);
+      std::array<Texels, 4> corners;
+      for (unsigned corner = 0; corner < 4; ++corner) {
+        if (const LaneMask lanes = nonzero(shares[corner])) {
+          reader_.read(texture_, image, lanes, x.texels[corner % 2], y.texels[corner / 2],
+                       z.texels[slice], corners[corner]);
+        } else {
+          corners[corner] = {};
+        }
+      }
+      blend.add(corners, shares);
+    }
+  }
 
-  const Accessor& reader_;
-  const Allocation*& settled_;
+  void gather() {
+    constexpr std::array<std::array<unsigned, 2>, 4> kCorners = {{{0, 1}, {1, 1}, {1, 0}, {0, 0}}};
+    const Image& image = texture_.levels[0];
+    Place place;
+    find_place(image, true, place);
+    for (unsigned index = 0; index < kCorners.size(); ++index) {
+      Texels corner{};
+      reader_.read(texture_, image, warp_.active, place[0].texels[kCorners[index][0]],
+                   place[1].texels[kCorners[index][1]], place[2].texels[0], corner);
+      finish(texture_, corner);
+      texels_[index] = corner[fetch_.gathered_channel];
+    }
+  }
+
+  Warp& warp_;
+  const Instruction& instruction_;
   const Fetch& fetch_;
   const Texture& texture_;
-  Taint taint_;
-  u64 address_ = 0;
+  TexelReader& reader_;
+  Texels texels_;
 };
 
 const Instruction* run_fetch(Warp& warp, const Instruction* instruction) {
   require_defined_place(warp, *instruction);
-  Lanes<u64> addresses{};
+  TexelReader reader(warp, *instruction);
   unsigned bytes = 0;
-  LaneMask defined = 0;
-  const Allocation* settled = nullptr;
-  for (const unsigned lane : EachLane{warp.active}) {
-    const Accessor reader{warp, *instruction, lane};
-    Fetcher fetcher(reader, settled);
-    const Texel texel = fetcher.fetch();
-    for (unsigned channel = 0; channel < texel.size(); ++channel) {
-      warp.write_lane(instruction->destinations[channel], lane, texel[channel]);
-      if (fetcher.taint())
-        warp.frame->taints.set(instruction->destinations[channel], lane, fetcher.taint());
+  for_each_object(warp, *instruction, false, [&](const Texture& texture) {
+    // A lane that reads no texel counts as loading the first.
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      if (bytes == 0 || has_lane(warp.active, lane))
+        reader.addresses[lane] = texture.levels[0].address;
     }
-    if (!fetcher.taint()) defined |= lane_bit(lane);
-    addresses[lane] = fetcher.address();
-    bytes = fetcher.texel_bytes();
-  }
-  for (const Operand channel : instruction->destinations)
-    warp.frame->taints.define(channel, defined);
-  if (bytes != 0)
-    count_request(warp, *instruction, Space::Global, addresses, bytes, AccessKind::Read);
+    bytes = texture.format.bytes();
+    Fetcher fetcher(warp, *instruction, texture, reader);
+    const Texels& texels = fetcher.fetch();
+    for (unsigned channel = 0; channel < texels.size(); ++channel)
+      warp.write(instruction->destinations[channel], texels[channel]);
+  });
+  reader.pass_on_taints();
+  count_request(warp, *instruction, Space::Global, reader.addresses, bytes, AccessKind::Read);
   return instruction + 1;
 }
 

@@ -25,7 +25,7 @@ Geometry take_place(Decoder& decoder, size_t operand, ptx::Type coordinate) {
 }
 
 void require_defined_place(Warp& warp, const Instruction& instruction) {
-  for (size_t source = 0; source < kAfterCoordinates; ++source) {
+  for (size_t source = 0; warp.reads_undefined && source < kAfterCoordinates; ++source) {
     require_defined(warp, instruction, instruction.sources[source], "an address");
   }
 }

@@ -4,6 +4,7 @@
 #include "base/findings.h"
 #include "exec/access/access.h"
 #include "exec/decode/decoder.h"
+#include "exec/instructions/alike.h"
 #include "memory/texture.h"
 
 namespace cudasim::texture {
@@ -25,6 +26,19 @@ void require_defined_place(Warp& warp, const Instruction& instruction);
 
 // Ends the launch if the lane's handle is not a live object of this sort.
 const Texture& object_of(const Accessor& accessor, bool is_surface);
+
+// Calls visit(object) for each run of lanes that name the same one, with only those active.
+template <class Visit>
+void for_each_object(Warp& warp, const Instruction& instruction, bool is_surface, Visit visit) {
+  const Operand handles = instruction.sources[kObject];
+  const LaneMask active = warp.active;
+  for (LaneMask rest = active; rest != 0; rest &= ~warp.active) {
+    warp.active = handles.wide ? leading_alike(warp.read<u64>(handles), rest)
+                               : leading_alike(warp.read<u32>(handles), rest);
+    visit(object_of({warp, instruction, first_lane(rest)}, is_surface));
+  }
+  warp.active = active;
+}
 
 // Reports a mistake that would stop a GPU.
 [[noreturn]] void stop(const Accessor& accessor, FindingKind kind, const std::string& what,

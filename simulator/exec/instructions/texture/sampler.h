@@ -1,5 +1,7 @@
 // The arithmetic of a texture unit: which texels a coordinate takes, and how they are blended.
 // NVIDIA documents little of it, so the rounding here is what an H100 was seen to do.
+//
+// It works on all 32 lanes, so that the loops vectorise, and is safe for whatever idle ones hold.
 #pragma once
 
 #include "memory/texture.h"
@@ -7,22 +9,28 @@
 namespace cudasim::texture {
 
 // Four channels, each as the bits of a float or an integer.
-using Texel = std::array<u32, 4>;
+using Texels = std::array<Lanes<u32>, 4>;
 
 // Weights are in 256ths.
 constexpr u32 kWholeWeight = 256;
-constexpr s64 kInBorder = -1;
+constexpr s32 kInBorder = -1;
 
-// The two texels that a coordinate lies between along one axis, or kInBorder.
+// The two texels that a coordinate lies between along one axis, or kInBorder. Without filtering,
+// only the first is set.
 struct Between {
-  std::array<s64, 2> texels{};
-  u32 second_weight = 0;
+  std::array<Lanes<s32>, 2> texels;
+  Lanes<u32> second_weight;
 };
-Between place_on_axis(float coordinate, u64 size, AddressMode mode, bool is_normalized,
-                      bool filters);
+void place_on_axis(const Lanes<float>& coordinates, u64 size, AddressMode mode, bool is_normalized,
+                   bool filters, Between& between);
+
+inline u32 share_of(u32 weight, u32 fraction) {
+  return (weight * fraction + kWholeWeight / 2) / kWholeWeight;
+}
 
 // Shares a slice's weight among its four corners, x first.
-std::array<u32, 4> corner_weights(u32 weight, u32 of_second_x, u32 of_second_y);
+using CornerWeights = std::array<Lanes<u32>, 4>;
+CornerWeights corner_weights(const Lanes<u32>& weights, const Between& x, const Between& y);
 
 // The face of a cube that a direction points at, and the normalized place on it.
 struct OnFace {
@@ -31,29 +39,36 @@ struct OnFace {
 };
 OnFace place_on_cube(float x, float y, float z);
 
-// Floats as floats, and integers widened to 32 bits.
-Texel unpack(const TexelFormat& format, const std::byte* bytes);
+// Floats as floats, and integers widened to 32 bits. It sets only the channels of the format.
+void unpack(const TexelFormat& format, const std::byte* bytes, const Lanes<u64>& offsets,
+            Texels& texels);
 
-// What the kernel is given for one texel with no filtering.
-Texel finish(const Texture& texture, Texel unpacked);
+// Makes unpacked texels what the kernel is given with no filtering.
+void finish(const Texture& texture, Texels& texels);
 
 // A weighted sum of unpacked texels.
 class Blend {
  public:
-  explicit Blend(const Texture& texture) : texture_(texture) {}
-  // A texel of no weight is ignored.
-  void add(const std::array<Texel, 4>& corners, const std::array<u32, 4>& weights);
-  Texel result() const;
+  explicit Blend(const Texture& texture);
+  // One slice of one level. A texel of no weight is ignored.
+  void add(const std::array<Texels, 4>& corners, const CornerWeights& weights);
+  void get(Texels& texels) const;
 
  private:
-  double float_sum(unsigned channel) const;
-  double fraction_sum(unsigned channel) const;
+  static constexpr unsigned kMostSlices = 4;
+
+  struct Channel {
+    std::array<Lanes<double>, kMostSlices> sums;
+    Lanes<double> largest;  // texel in any slice
+  };
+
+  Lanes<double> float_sums(const Channel& channel) const;
+  Lanes<double> fraction_sums(const Channel& channel) const;
 
   const Texture& texture_;
-  // By channel: the sum over each slice of each level, and the largest texel in any.
-  std::array<std::array<double, 4>, 4> sums_{};
-  std::array<double, 4> largest_{};
+  std::array<Channel, 4> channels_;
   unsigned slices_ = 0;
+  Lanes<u32> weighty_slices_{};
 };
 
 }  // namespace cudasim::texture

@@ -5,8 +5,10 @@
 
 #include "base/text.h"
 #include "exec/access/count_request.h"
+#include "exec/access/whole_request.h"
 #include "exec/explain/explain.h"
 #include "exec/instructions/texture/objects.h"
+#include "exec/instructions/words.h"
 
 namespace cudasim::texture {
 namespace {
@@ -93,9 +95,72 @@ void store_lane(const Accessor& writer, u64 address) {
   write_memory(writer, range, data.data(), undefined ? marks.data() : nullptr);
 }
 
+// False unless the lanes name one surface, and all lie within it.
+bool find_addresses(Warp& warp, const Instruction& instruction, Lanes<u64>& addresses) {
+  const Operand handles = instruction.sources[kObject];
+  if (!handles.wide || leading_alike(warp.read<u64>(handles), warp.active) != warp.active)
+    return false;
+  const auto& access = instruction.detail<SurfaceAccess>();
+  const Image& image = object_of({warp, instruction, first_lane(warp.active)}, true).levels[0];
+  const auto given = [&](size_t source) -> const Lanes<u32>& {
+    return warp.read<u32>(instruction.sources[source]);
+  };
+  const Lanes<u32>&x = given(kCoordinates), &y = given(kCoordinates + 1),
+        &z = given(access.geometry.dimensions == 3 ? kCoordinates + 2 : kLayer);
+  const auto pitch = static_cast<u32>(image.row_pitch), height = static_cast<u32>(image.size[1]),
+             depth = static_cast<u32>(image.size[2]), odd_bits = access.bytes() - 1;
+  LaneMask astray = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    const bool is_astray = (x[lane] >= (pitch & ~odd_bits)) | ((x[lane] & odd_bits) != 0) |
+                           (y[lane] >= height) | (z[lane] >= depth);
+    astray |= is_astray ? kLaneBits[lane] : 0;
+  }
+  const u64 start = image.address;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    addresses[lane] = start + u64{z[lane] * height + y[lane]} * pitch + x[lane];
+  return (astray & warp.active) == 0;
+}
+
+// As a plain load or store. False means that it has to go lane by lane.
+bool move_whole_request(Warp& warp, const Instruction& instruction, AccessKind kind) {
+  Lanes<u64> addresses;
+  if (warp.reads_undefined || !find_addresses(warp, instruction, addresses)) return false;
+  AccessCache& site = warp.sites[instruction.site];
+  const u64 into = find_place(warp, instruction, site, Space::Global, addresses, kind);
+  if (into == kUnfamiliar) return false;
+  if (kind == AccessKind::Write) {
+    check_write(warp, site, into);
+  } else if (!site.settled && !check_read(warp, site, into)) {
+    return false;
+  }
+  if (site.is_noted) note_request(warp, site, into);
+  count_request(warp, instruction, site, into, kind);
+  const auto& access = instruction.detail<SurfaceAccess>();
+  with_word_of(access.part_bytes, [&]<class Word>(Word) {
+    for (unsigned part = 0; part < access.parts; ++part) {
+      std::byte* const lowest = data_of(warp, site, into) + part * sizeof(Word);
+      const auto word_of = [&](unsigned lane) -> Word& {
+        return *reinterpret_cast<Word*>(lowest + site.shape.offsets[lane]);
+      };
+      if (kind == AccessKind::Read) {
+        Lanes<u64> words;
+        for (unsigned lane = 0; lane < kWarpSize; ++lane) words[lane] = word_of(lane);
+        write_words(warp, instruction.destinations[part], words);
+      } else {
+        const Lanes<u64> words = read_words(warp, instruction.sources[kAfterCoordinates + part]);
+        for (const unsigned lane : EachLane{warp.active})
+          word_of(lane) = static_cast<Word>(words[lane]);
+      }
+    }
+  });
+  return true;
+}
+
 const Instruction* run_surface(Warp& warp, const Instruction* instruction) {
   require_defined_place(warp, *instruction);
   const bool loads = !instruction->destinations.empty();
+  const AccessKind kind = loads ? AccessKind::Read : AccessKind::Write;
+  if (move_whole_request(warp, *instruction, kind)) return instruction + 1;
   Lanes<u64> addresses{};
   for (const unsigned lane : EachLane{warp.active}) {
     const Accessor accessor{warp, *instruction, lane};
@@ -108,8 +173,7 @@ const Instruction* run_surface(Warp& warp, const Instruction* instruction) {
     }
   }
   count_request(warp, *instruction, Space::Global, addresses,
-                instruction->detail<SurfaceAccess>().bytes(),
-                loads ? AccessKind::Read : AccessKind::Write);
+                instruction->detail<SurfaceAccess>().bytes(), kind);
   return instruction + 1;
 }
 
@@ -127,6 +191,7 @@ void decode_surface(Decoder& decoder) {
   for (const ptx::Operand& part : parts)
     loads ? decoder.destination(part, type) : decoder.source(part, type);
   if (!loads) decoder.note_store_bytes(Space::Global, access.bytes());
+  decoder.pending().access.bytes = static_cast<u8>(access.bytes());
   decoder.attach(access);
   decoder.emit(run_surface, Flow::Handled, 0);
 }
