@@ -45,6 +45,7 @@ td { vertical-align: top; }
 tr:hover > td { background-color: #8881; }
 .left, .code { text-align: left; }
 th.left, .code { overflow-wrap: anywhere; }
+.code { min-width: 24em; }
 .code { font-family: ui-monospace, monospace; white-space: pre-wrap; tab-size: 4; width: 60%; }
 .shape { text-align: left; white-space: nowrap; }
 .share { float: right; font-family: system-ui, sans-serif; font-weight: 600; }
