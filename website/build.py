@@ -14,7 +14,7 @@ sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "scripts/lib"))
 import tomllib
 
 import course
-import pages
+import page_files
 import search_index
 import slides
 from broken_links import broken_links
@@ -29,7 +29,7 @@ def gather(language: str, pictures: set[Path]) -> Edition:
     edition = Edition(language)
     for path in course.lessons():
         lesson = Page(path, edition)
-        pages.add_markdown(lesson, pages.lesson_buttons(lesson, pictures))
+        page_files.add_markdown(lesson, page_files.lesson_buttons(lesson, pictures))
         if is_core(path.parent):
             slides.add(lesson)
     edition.linked |= {course.HOME, *course.manual()}
@@ -38,9 +38,9 @@ def gather(language: str, pictures: set[Path]) -> Edition:
         if page.address.with_suffix(".md") in edition.files:
             continue
         if page.original.suffix == ".md":
-            pages.add_markdown(page)
+            page_files.add_markdown(page)
         else:
-            pages.add_source(page)
+            page_files.add_source(page)
     return edition
 
 

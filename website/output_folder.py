@@ -29,7 +29,8 @@ def publish(site: Path, output: Path) -> None:
     new = {str(path.relative_to(site)) for path in site.rglob("*") if path.is_file()}
     for name in old | new:
         path = output / name
-        if path.resolve() != path or (name not in old and path.exists()):
+        inside = path.resolve() == path and path.is_relative_to(output)
+        if not inside or (name not in old and path.exists()):
             raise OutputError(f"{path} is in the way, and scripts/site did not write it.")
 
     # Both lists until the end, so that a run that is cut short can be repeated.

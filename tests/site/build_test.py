@@ -12,7 +12,8 @@ COURSE = {
     "README.md": "# Home\n\n| Page |\n|---|\n| [Zebra](docs/zebra.md) |\n",
     "docs/zebra.md": "# Zebra\n\n## Black and white\n",
     "docs/zebra.zh.md": "# 斑马\n\n## 黑与白\n\n共享\n内存，见[上文](#黑与白)。\n",
-    "docs/aardvark.md": "# Aardvark\n\n[Stripes](zebra.md#black-and-white)\n",
+    "docs/aardvark.md": "# Aardvark\n\n[Stripes](zebra.md#black-and-white)\n\n"
+    "## What `__shared__` means\n\n[Here](#what-__shared__-means)\n",
     "lessons/31-new/README.md": "# 31 New\n\n[Line](new.cu#L2)\n\n## Exercise\n\nDo it.\n",
     "lessons/31-new/new.cu": "// </code><script>\n__global__ void k() {}\n",
     "lessons/31-new/exercise/exercise.cu": "// Keep i <n> small.\nint first;\n",

@@ -47,7 +47,8 @@ def add_markdown(page: Page, under_title: str = "") -> None:
             parts.append(page.html(node))
             continue
         # Headings stay Markdown, since the generator makes its table of contents from them.
-        parts.append(f"\n{node.markup} {source_of(node)} {{ #{next(ids, '')} }}\n\n")
+        anchor = next(ids, "").replace("_", r"\_")
+        parts.append(f"\n{node.markup} {source_of(node)} {{ #{anchor} }}\n\n")
     if page.notice():
         under_title = f'<p class="notice" data-search-exclude>{page.notice()}</p>\n{under_title}'
     parts.insert(1, under_title)
