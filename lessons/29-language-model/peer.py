@@ -10,7 +10,6 @@ import json
 import multiprocessing
 import statistics
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from typing import Any, Callable
 
 try:
@@ -82,6 +81,7 @@ def record(sizes: dict[str, Any], gpu: Any) -> Callable[[], None]:
     """Compiles a step, and returns a function that replays it."""
     # This lets the compiler write and tune its own matrix-vector kernels, which beat cuBLAS's.
     torch._inductor.config.coordinate_descent_tuning = True
+    torch._inductor.config.compile_threads = 1  # The other runs have the other cores.
     time_kernel = benchmarker.benchmark_gpu
 
     # It tunes by timing them, and would choose badly on a busy GPU.
@@ -120,25 +120,32 @@ def row_for(replay: Callable[[], None], tokens: int) -> dict[str, Any]:
     return {"name": "torch.compile", "status": "pass", "vendor": True, "ms": round(ms, 5)}
 
 
-def time_run(sizes: dict[str, Any], gpu: Any, all_compiled: Any) -> dict[str, Any]:
-    try:
-        replay = record(sizes, gpu)
-        torch.cuda.synchronize()
-    finally:
-        all_compiled.wait()
-    with gpu:
-        return row_for(replay, sizes["tokens"])
+def time_run(sizes: dict[str, Any], gpu: Any, parent: Any) -> None:
+    replay = record(sizes, gpu)
+    torch.cuda.synchronize()
+    parent.send("compiled")
+    parent.recv()
+    parent.send(row_for(replay, sizes["tokens"]))
+    parent.recv()  # Ending would disturb the next one's timing.
 
 
 def main() -> None:
     runs = [json.loads(line) for line in sys.stdin]
     spawn = multiprocessing.get_context("spawn")
-    with spawn.Manager() as manager, ProcessPoolExecutor(len(runs), spawn) as pool:
-        gpu, all_compiled = manager.Lock(), manager.Barrier(len(runs))
-        rows = [pool.submit(time_run, run["options"], gpu, all_compiled) for run in runs]
-        for run, row in zip(runs, rows):
-            run["variants"].append(row.result())
-            print(json.dumps(run), flush=True)
+    gpu, children = spawn.Lock(), []
+    for run in runs:
+        child, parent = spawn.Pipe()
+        spawn.Process(target=time_run, args=(run["options"], gpu, parent), daemon=True).start()
+        parent.close()  # so that recv() fails if the child does
+        children.append(child)
+    for child in children:
+        child.recv()
+    for run, child in zip(runs, children):
+        child.send("your turn")
+        run["variants"].append(child.recv())
+        print(json.dumps(run), flush=True)
+    for process in multiprocessing.active_children():
+        process.kill()
 
 
 if __name__ == "__main__":

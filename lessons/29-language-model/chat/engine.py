@@ -73,7 +73,7 @@ class Model:
             tokenizer = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
         except Exception as error:  # A damaged tokenizer.json gives a bare Exception.
             fail(f"{self.folder} has no tokenizer that can be read: {error}")
-        # Where the vocabulary's file is missing, transformers makes a tokenizer that drops all text.
+        # Without the vocabulary's file, transformers makes a tokenizer that drops all text.
         if len(tokenizer) <= len(tokenizer.added_tokens_decoder):
             fail(f"{self.folder} has no tokenizer.json, or other file with a vocabulary")
         return tokenizer
