@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import multiprocessing
+import os
 import statistics
 import sys
 from typing import Any, Callable
@@ -131,6 +132,8 @@ def time_run(sizes: dict[str, Any], gpu: Any, parent: Any) -> None:
 
 def main() -> None:
     runs = [json.loads(line) for line in sys.stdin]
+    # The children are killed, and Python would warn as it clears up the locks that they leave.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     spawn = multiprocessing.get_context("spawn")
     gpu, children = spawn.Lock(), []
     for run in runs:

@@ -36,7 +36,7 @@ __device__ inline void make_ring(char* memory, const Plan& plan) {
   RingPlace place(memory, plan);
   for (int slot = 0; slot < plan.slots; ++slot, place.advance()) {
     ptx::mbarrier_init(place.full(), 1);
-    ptx::mbarrier_init(place.empty(), kWarps);
+    ptx::mbarrier_init(place.empty(), kThreads);
   }
   ptx::mbarrier_publish();
 }
@@ -99,8 +99,8 @@ class Reader {
 #pragma unroll 1
     for (; page_ < page; ++page_, is_open_ = false) {
       if (!is_open_) place_.wait_until_full();
-      __syncwarp();  // Every lane has finished with the page.
-      if (lane_index() == 0) ptx::mbarrier_arrive_locally(place_.empty());
+      // One lane could arrive for its warp, but racecheck would see the others' reads as races.
+      ptx::mbarrier_arrive_locally(place_.empty());
       place_.advance();
     }
   }
