@@ -33,7 +33,7 @@ constexpr size_t kMostLaunchesOfAKernel = 16;
 constexpr u64 kFewestInstructions = 10'000;  // a smaller launch is not worth remembering
 // To compare so many bytes takes about as long as to run one warp instruction.
 constexpr u64 kBytesForAnInstruction = 16;
-constexpr u64 kLeastRoom = 64 << 20;
+constexpr u64 kLeastRoom = 4 << 20;
 
 std::string identity_of(const LaunchRequest& request) {
   const std::array<u64, 15> numbers{request.grid.x,
@@ -117,14 +117,18 @@ bool RepeatedLaunch::replay(LaunchReport& report, std::string& output) {
   if (!std::ranges::all_of(earlier.used, is_unchanged)) {
     // Data that changes every time, as in a solver, is copied ever more seldom.
     if (!std::has_single_bit(++earlier.misses)) return false;
-    u64 bytes = 0, steady_bytes = 0;
+    // What is both read and written needs a second copy, for after the launch.
+    u64 all_bytes = 0, compared = 0, copied = 0;
     for (const Used& used : earlier.used) {
       const Allocation& now = *still_there(used);
-      (is_steady(used, now) ? steady_bytes : bytes) += now.size;
+      all_bytes += now.size;
+      if (is_steady(used, now)) continue;
+      compared += now.size;
+      copied += now.size * (used.was_read && used.was_written ? 2 : 1);
     }
-    const u64 room = std::max(kLeastRoom, steady_bytes / 2);
-    if (bytes >
-        std::min<u64>(room, kBytesForAnInstruction * earlier.report->total.warp_instructions))
+    if (copied >
+            std::max({kLeastRoom, all_bytes, device_memory().used_bytes(launch_.kernel.device)}) ||
+        compared > kBytesForAnInstruction * earlier.report->total.warp_instructions)
       return false;
     for (const Used& used : earlier.used) {
       const Allocation& now = *still_there(used);

@@ -46,6 +46,17 @@ struct EachLane {
   bool operator==(const EachLane&) const = default;
 };
 
+// As a loop over EachLane, but quicker for a whole warp and a tiny body.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_lane(LaneMask lanes, Visit visit) {
+  if (lanes == kAllLanes) {
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) visit(lane);
+  } else {
+    for (const unsigned lane : EachLane{lanes}) visit(lane);
+  }
+}
+
 constexpr u64 round_up(u64 value, u64 multiple) {
   return (value + multiple - 1) / multiple * multiple;
 }

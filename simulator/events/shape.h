@@ -34,20 +34,27 @@ struct Shape {
   Lanes<u64> wide_offsets{}, wide_active{};
 
   template <class Address>
-  bool matches(const Lanes<Address>& addresses, LaneMask active) const {
+  [[gnu::always_inline]] bool matches(const Lanes<Address>& addresses, LaneMask active) const {
     using Addresses [[gnu::vector_size(sizeof(Vector))]] = Address;
     constexpr bool kWide = sizeof(Address) == 8;
     if (active != lanes) return false;
     const Address lowest = addresses[lowest_lane];
-    Vector differences{};
-#pragma GCC unroll 8
-    for (unsigned lane = 0; lane < kWarpSize; lane += sizeof(Vector) / sizeof(Address)) {
+    const auto difference = [&](unsigned lane) {
       const Vector expected =
           kWide ? load_vector(&wide_offsets[lane]) : load_vector(&narrow_offsets[lane]);
-      const Vector counts =
-          kWide ? load_vector(&wide_active[lane]) : load_vector(&narrow_active[lane]);
-      differences |=
-          (Vector(Addresses(expected) + lowest) ^ load_vector(&addresses[lane])) & counts;
+      return Vector(Addresses(expected) + lowest) ^ load_vector(&addresses[lane]);
+    };
+    constexpr unsigned kStep = sizeof(Vector) / sizeof(Address);
+    Vector differences{};
+    if (active == kAllLanes) [[likely]] {
+#pragma GCC unroll 8
+      for (unsigned lane = 0; lane < kWarpSize; lane += kStep) differences |= difference(lane);
+    } else {
+#pragma GCC unroll 1
+      for (unsigned lane = 0; lane < kWarpSize; lane += kStep) {
+        differences |= difference(lane) & (kWide ? load_vector(&wide_active[lane])
+                                                 : load_vector(&narrow_active[lane]));
+      }
     }
     return !any(differences);
   }
@@ -57,12 +64,14 @@ struct Shape {
     u32 offset;
     u8 lane, lanes;
     bool broadcast;
+
+    u64 bytes(u64 lane_bytes) const { return lane_bytes * (broadcast ? 1 : lanes); }
   };
   std::span<const Run> runs() const {
     if (run_count_ == 0) find_runs();
     return {runs_.data(), run_count_};
   }
-  u64 bytes_of(const Run& run) const { return u64{bytes} * (run.broadcast ? 1 : run.lanes); }
+  u64 bytes_of(const Run& run) const { return run.bytes(bytes); }
 
   void learn(const Lanes<u64>& addresses, LaneMask active, u32 lane_bytes, u32 scale);
 

@@ -11,10 +11,14 @@ class Stacks {
   static constexpr u32 kChunkBytes = 32;  // frames begin and end at multiples of this
 
   std::byte* bytes() { return bytes_.data(); }
+  const std::byte* bytes() const { return bytes_.data(); }
   u32 place(unsigned lane, u32 offset) const { return lane * stride_ + offset; }
 
   // The frame's first `unwritten` bytes hold nothing, and the rest hold zeros.
   void open_frame(LaneMask lanes, u32 offset, u32 bytes, u32 unwritten);
+
+  // Within each lane's own stack, with the marks.
+  void copy(LaneMask lanes, u32 to, u32 from, u32 bytes);
 
   // For whatever writes.
   void soil(LaneMask lanes, u32 offset, u32 bytes) {

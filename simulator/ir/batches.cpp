@@ -35,6 +35,7 @@ bool can_follow(const Instruction& load, const Batch& batch) {
 void follow(Instruction load, Batch& batch) {
   auto& led = batch.front().access;
   const auto distance = static_cast<s32>(load.offset - batch.front().offset);
+  load.access.from_leader = distance;
   led.followers += 1;
   led.nearest_follower = std::min(led.nearest_follower, distance);
   led.farthest_follower = std::max(led.farthest_follower, distance);
@@ -43,6 +44,12 @@ void follow(Instruction load, Batch& batch) {
 
 std::pair<OperandFile, u32> address_of(const Instruction& load) {
   return {load.sources[0].file, load.sources[0].offset};
+}
+
+bool starts_with_registers(const Instruction& instruction) {
+  return instruction.sources.size() > 1 &&
+         std::all_of(instruction.sources.begin(), instruction.sources.end() - 1,
+                     [](Operand source) { return source.file == OperandFile::Registers; });
 }
 
 std::vector<Batch> gather_loads(std::vector<Instruction>& block) {
@@ -104,8 +111,8 @@ void mark_chains(std::vector<BasicBlock>& blocks, size_t register_count) {
       if (!is_plain(own) || at % kLongestChain == 0) continue;
       // Other lanes may be waiting at any other kind of instruction, to be joined there.
       own.chains = (next.traits & (kPure | kBranch)) != 0 || next.access.by_index != nullptr;
-      own.feeds_next = next.run == own.run && is_plain(next) && !next.sources.empty() &&
-                       own.destinations.size() == 1 &&
+      own.feeds_next = next.run == own.run && is_plain(next) && starts_with_registers(own) &&
+                       starts_with_registers(next) && own.destinations.size() == 1 &&
                        next.sources.back().file == OperandFile::Registers &&
                        next.sources.back().offset == own.destinations[0].offset &&
                        reads[own.destinations[0].offset] == 1;

@@ -1,6 +1,7 @@
 // One decoded instruction, ready to run over a warp.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -77,8 +78,13 @@ struct Provenance {
 struct Instruction : Provenance {
   Handler run = nullptr;
   // See ir/batches.h.
-  bool chains = false;      // the handler may go straight on to the next instruction's
-  bool feeds_next = false;  // that one is alike, and its last source is this result's only use
+  bool chains = false;  // the handler may go straight on to the next instruction's
+  // The next is alike, and only its last source uses this result. Their other sources are
+  // registers.
+  bool feeds_next = false;
+  // Copies of the first operands, which spare the commonest handlers a trip to the heap.
+  Operand result;
+  std::array<Operand, 4> inputs;
   std::vector<Operand> destinations, sources;
   s64 offset = 0;  // added to an address
   u32 number = 0;  // its place among all the kernel's instructions
@@ -97,6 +103,7 @@ struct Instruction : Provenance {
     // See ir/batches.h.
     bool can_batch = false;
     u8 followers = 0;
+    s32 from_leader = 0;                              // of a follower, in bytes
     s32 nearest_follower = 0, farthest_follower = 0;  // of a leader, in bytes
   } access;                                           // of a load or store
 
@@ -119,6 +126,11 @@ struct Instruction : Provenance {
 
   // Such as "fma.rn.f32". One statement may become several instructions.
   std::string_view opcode() const { return statement != nullptr ? statement->mnemonic : ""; }
+  // Call once the operands are final.
+  void copy_first_operands() {
+    if (!destinations.empty()) result = destinations[0];
+    std::copy_n(sources.begin(), std::min(sources.size(), inputs.size()), inputs.begin());
+  }
   bool has_site() const { return (traits & (kPure | kBranch | kLeaves)) == 0; }
 
   // What Decoder::attach was given.

@@ -32,6 +32,7 @@ Operand Invariants::precompute(Instruction instruction) {
   Operand& result = instruction.destinations[0];
   result = {end, OperandFile::Thread, result.wide};
   end += result.wide ? sizeof(Lanes<u64>) : sizeof(Lanes<u32>);
+  instruction.copy_first_operands();
   return precomputed_.emplace_back(std::move(instruction)).destinations[0];
 }
 

@@ -90,7 +90,8 @@ unsigned check_access(const Accessor& accessor, const MemoryRange& range, bool w
     if (writes) worker.undo_log.will_write(allocation, from, count);
     const Shape::Run run{0, static_cast<u8>(accessor.lane), 1, false};
     if (tags)
-      worker.prefilter.check(warp, use, from, count, run, uses, accessor.background != nullptr);
+      worker.prefilter.check(warp, use, from, count, {&run, 1}, uses,
+                             accessor.background != nullptr);
   });
   return use.level == CheckLevel::Exact ? 1U << use.word_shift : 0;
 }

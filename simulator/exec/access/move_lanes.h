@@ -9,6 +9,8 @@ namespace cudasim {
 // Where each group of lanes begins, for a shape whose layout is `kLayout` or simpler.
 template <class Element, Shape::Layout kLayout>
 struct Groups {
+  static constexpr bool kAreApart = kLayout == Shape::Layout::Contiguous;
+
   explicit Groups(const Shape& shape)
       : starts{shape.offsets[0], shape.offsets[8], shape.offsets[16], shape.offsets[24]} {}
 

@@ -38,8 +38,9 @@ void check_in_global(Warp& warp, const AccessCache& site, u64 into, bool writes,
       will_write(into + shape.offsets[lane], shape.bytes);
   }
   if (site.shadow == nullptr) return;
-  for_each_run_in_page(shape, into, [&](u64 offset, const Shape::Run& run) {
-    worker.prefilter.check(warp, *site.shadow, offset, shape.bytes, run, uses);
+  for_each_run_in_page(shape, into, [&](u64 offset, Shape::Run run) {
+    run.offset = 0;
+    worker.prefilter.check(warp, *site.shadow, offset, shape.bytes, {&run, 1}, uses);
   });
 }
 

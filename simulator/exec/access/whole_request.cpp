@@ -41,22 +41,21 @@ bool suits_whole_requests(Warp& warp, AccessCache& site, const MemoryRange& rang
   return use.level != CheckLevel::Exact;
 }
 
-[[gnu::always_inline]] inline void check_write_of_run(Warp& warp, const AccessCache& site,
-                                                      u64 offset, u64 lane_bytes,
-                                                      const Shape::Run& run) {
+[[gnu::always_inline]] inline void check_write_in_page(Warp& warp, const AccessCache& site,
+                                                       u64 base, u64 lane_bytes,
+                                                       std::span<const Shape::Run> runs) {
   Worker& worker = *warp.worker;
-  const PageLock lock(worker.undo_log, *site.allocation, offset);
-  worker.undo_log.will_write(*site.allocation, offset,
-                             lane_bytes * (run.broadcast ? 1 : run.lanes));
+  const PageLock lock(worker.undo_log, *site.allocation, base);
+  for (const Shape::Run& run : runs)
+    worker.undo_log.will_write(*site.allocation, base + run.offset, run.bytes(lane_bytes));
   if (site.shadow != nullptr)
-    worker.prefilter.check(warp, *site.shadow, offset, lane_bytes, run,
-                           in_both_fields(kPlainWrite));
+    worker.prefilter.check(warp, *site.shadow, base, lane_bytes, runs, in_both_fields(kPlainWrite));
 }
 
 [[gnu::flatten, gnu::noinline]] void check_global_write(Warp& warp, const AccessCache& site,
                                                         u64 into) {
-  for_each_run_in_page(site.shape, into, [&](u64 offset, const Shape::Run& run) {
-    check_write_of_run(warp, site, offset, site.shape.bytes, run);
+  for_each_page_of(site.shape, into, [&](u64 base, std::span<const Shape::Run> runs) {
+    check_write_in_page(warp, site, base, site.shape.bytes, runs);
   });
 }
 
@@ -167,11 +166,12 @@ bool check_read(Warp& warp, const AccessCache& site, u64 into) {
              return allocation.written.all(into + run.offset, shape.bytes_of(run));
            });
   }
-  for_each_run_in_page(shape, into, [&](u64 offset, const Shape::Run& run) {
-    const PageLock lock(worker.undo_log, allocation, offset);
-    worker.prefilter.check(warp, *site.shadow, offset, shape.bytes, run,
-                           in_both_fields(kPlainRead));
-    defined = defined && allocation.written.all(offset, shape.bytes_of(run));
+  for_each_page_of(shape, into, [&](u64 base, std::span<const Shape::Run> runs) {
+    const PageLock lock(worker.undo_log, allocation, base);
+    worker.prefilter.check(warp, *site.shadow, base, shape.bytes, runs, in_both_fields(kPlainRead));
+    if (allocation.written.complete()) return;
+    for (const Shape::Run& run : runs)
+      defined = defined && allocation.written.all(base + run.offset, shape.bytes_of(run));
   });
   return defined;
 }
@@ -181,7 +181,8 @@ bool check_read(Warp& warp, const AccessCache& site, u64 into) {
   const u64 ahead = std::bit_cast<u64>(site.allocation->data) + into + kPageBytes;
   __builtin_prefetch(std::bit_cast<const void*>(ahead));
   __builtin_prefetch(std::bit_cast<const void*>(ahead + 64));
-  check_write_of_run(warp, site, into, sizeof(u32), {0, 0, kWarpSize, false});
+  constexpr Shape::Run kWholeWarp{0, 0, kWarpSize, false};
+  check_write_in_page(warp, site, into, sizeof(u32), {&kWholeWarp, 1});
 }
 
 void check_write(Warp& warp, const AccessCache& site, u64 into, Uses uses, const Epoch* engine) {

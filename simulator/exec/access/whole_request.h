@@ -84,4 +84,14 @@ template <class Visit>
   }
 }
 
+// Calls visit(base, runs) for runs that lie in one page, at their offsets from `base`.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_page_of(const Shape& shape, u64 into, Visit visit) {
+  if (into % kPageBytes + shape.span <= kPageBytes) return visit(into, shape.runs());
+  for_each_run_in_page(shape, into, [&](u64 offset, Shape::Run run) {
+    run.offset = 0;
+    visit(offset, std::span<const Shape::Run>(&run, 1));
+  });
+}
+
 }  // namespace cudasim

@@ -25,13 +25,9 @@ void pass_values(Warp& warp, LaneMask lanes, const Frame& from, const std::vecto
                  const Frame& to, const std::vector<Extent>& taken) {
   Stacks& stacks = warp.extras->stacks;
   for (size_t index = 0; index < std::min(given.size(), taken.size()); ++index) {
-    const u32 bytes = std::min(given[index].bytes, taken[index].bytes);
-    for (const unsigned lane : EachLane{lanes}) {
-      const u32 source = stack_index(warp, lane, from, given[index]);
-      const u32 destination = stack_index(warp, lane, to, taken[index]);
-      std::copy_n(stacks.bytes() + source, bytes, stacks.bytes() + destination);
-      stacks.marks.copy(destination, stacks.marks, source, bytes);
-    }
+    stacks.copy(lanes, to.stack_offset + taken[index].offset,
+                from.stack_offset + given[index].offset,
+                std::min(given[index].bytes, taken[index].bytes));
   }
 }
 
@@ -45,9 +41,9 @@ const Instruction* call_function(Warp& warp, const Instruction* instruction) {
     const auto callee = functions.find(target);
     if (callee == functions.end()) report_bad_call(warp, *instruction, target);
     const Function& function = *callee->second;
-    LaneMask lanes = 0;
-    for (const unsigned lane : EachLane{warp.active}) {
-      if (targets[lane] == target) lanes |= lane_bit(lane);
+    LaneMask lanes = warp.active;
+    for (const unsigned lane : EachLane{pointer.file == OperandFile::Launch ? 0 : lanes}) {
+      if (targets[lane] != target) lanes &= ~lane_bit(lane);
     }
     // Recursion can run for ever without a loop.
     warp.worker->spend(function.code.size(), warp, *instruction);

@@ -132,6 +132,7 @@ Instruction make_return() {
 }
 
 void finish_binding(Instruction& instruction) {
+  instruction.copy_first_operands();
   if (instruction.run == nullptr) instruction.run = branch;
   if (instruction.guarded && (instruction.traits & kReadsGuard) == 0) {
     instruction.unguarded = std::exchange(instruction.run, run_guarded);

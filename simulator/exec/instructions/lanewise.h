@@ -29,7 +29,7 @@ template <auto Operation, class Use, class Result, class... Arguments, size_t...
     }
     return use(results, sources...);
   };
-  return apply(warp.read<Arguments>(instruction.sources[Index])...);
+  return apply(warp.read<Arguments>(std::get<Index>(instruction.inputs))...);
 }
 
 template <class Result, class... Arguments>
@@ -49,7 +49,7 @@ constexpr auto argument_indices(Result (*)(Arguments...)) {
 template <auto Operation>
 [[gnu::flatten]] const Instruction* lanewise(Warp& warp, const Instruction* instruction) {
   const auto write = [&](const auto& results, const auto&... /*sources*/) {
-    warp.write(instruction->destinations[0], results);
+    warp.write(instruction->result, results);
   };
   apply_to_lanes<Operation>(warp, *instruction, write, Operation, argument_indices(Operation));
   return go_on(warp, instruction);

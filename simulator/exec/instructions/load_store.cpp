@@ -65,10 +65,13 @@ const Instruction* load_by_lane(Warp& warp, const Instruction* instruction) {
   if (semantics.strength != Strength::Plain && space != Space::Local &&
       load_strong(warp, *instruction, addresses))
     return instruction + 1;
-  if (space != Space::Local || warp.worker->reports_requests) {
+  // Local memory is not counted, but observers are told of it.
+  const bool is_reported = warp.worker->reports_requests;
+  if (is_reported)
     count_request(warp, *instruction, space, addresses, bytes, AccessKind::Read, counted);
-  }
   if (load_local(warp, *instruction, addresses, type.is_signed())) return instruction + 1;
+  if (!is_reported)
+    count_request(warp, *instruction, space, addresses, bytes, AccessKind::Read, counted);
   std::array<std::byte, kWidestAccess> data;
   std::array<Mark, kWidestAccess> marks;
   for (const unsigned lane : EachLane{warp.active}) {
@@ -101,10 +104,12 @@ const Instruction* store_by_lane(Warp& warp, const Instruction* instruction) {
   if (semantics.strength != Strength::Plain && space != Space::Local &&
       store_strong(warp, *instruction, addresses))
     return instruction + 1;
-  if (space != Space::Local || warp.worker->reports_requests) {
+  const bool is_reported = warp.worker->reports_requests;
+  if (is_reported)
     count_request(warp, *instruction, space, addresses, bytes, AccessKind::Write, counted);
-  }
   if (store_local(warp, *instruction, addresses)) return instruction + 1;
+  if (!is_reported)
+    count_request(warp, *instruction, space, addresses, bytes, AccessKind::Write, counted);
   const RegisterTaints& taints = warp.frame->taints;
   LaneMask undefined = 0;
   for (const Operand element : elements) undefined |= taints.lanes(element);

@@ -112,11 +112,10 @@ template <class Element, Layout kLayout>
   count_batch(first, last, site, into);
   const Groups<Element, kLayout> groups(site.shape);
   std::byte* const registers = warp.files[0];
-  const s64 first_offset = first->offset;
-  const Instruction* load = first;
-  do {
-    groups.load(registers + load->destinations[0].offset, lowest + (load->offset - first_offset));
-  } while (load++ != last);
+  groups.load(registers + first->result.offset, lowest);
+  const Instruction* load = first + 1;
+  for (; load <= last; ++load)
+    groups.load(registers + load->result.offset, lowest + load->access.from_leader);
   return load;
 }
 
@@ -177,7 +176,7 @@ template <class Element>
   if constexpr (sizeof(Element) >= 4) {
     if (site.shape.bytes == sizeof(Element) && site.shape.layout <= Layout::Runs) {
       Groups<Element, Layout::Runs>(site.shape)
-          .store(lowest, warp.read<Element>(instruction->sources[1]));
+          .store(lowest, warp.read<Element>(instruction->inputs[1]));
       return instruction + 1;
     }
   }
@@ -193,7 +192,7 @@ const Instruction* store_global(Warp& warp, const Instruction* instruction, Acce
   check_write_of_words(warp, site, into);
   ++site.requests[site.phase(into)];
   Groups<u32, Layout::Contiguous>(site.shape)
-      .store(site.allocation->data + into, warp.read<u32>(instruction->sources[1]));
+      .store(site.allocation->data + into, warp.read<u32>(instruction->inputs[1]));
   return instruction + 1;
 }
 
@@ -216,7 +215,7 @@ const Instruction* store_shared(Warp& warp, const Instruction* instruction, Acce
     });
   }
   ++site.requests[site.phase(into)];
-  groups.store(block.shared + place, warp.read<u32>(instruction->sources[1]));
+  groups.store(block.shared + place, warp.read<u32>(instruction->inputs[1]));
   return instruction + 1;
 }
 
@@ -241,8 +240,9 @@ const Instruction* store_comparing(Warp& warp, const Instruction* instruction, A
     auto& stored = *reinterpret_cast<Element*>(allocation.data + offset);
     const auto value = static_cast<Element>(values[lane]);
     const PageLock lock(worker.undo_log, allocation, offset);
-    worker.prefilter.check_first_write(*site.shadow, offset, sizeof value, {0, 0, 1, false},
-                                       stored != value);
+    constexpr Shape::Run kOneLane{0, 0, 1, false};
+    worker.prefilter.check_first_writes(*site.shadow, offset, sizeof value, {&kOneLane, 1},
+                                        stored != value);
     worker.undo_log.will_write(allocation, offset, sizeof value);
     stored = value;
   }
@@ -320,7 +320,7 @@ AccessCache::Serve choose_store(const Block& block, const Instruction& /*store*/
 template <class Address, bool kIndexed>
 inline auto scaled_operand(const Warp& warp, const Instruction& instruction,
                            const AccessCache& site) {
-  const Address given = warp.read<Address>(instruction.sources[0])[site.shape.lowest_lane];
+  const Address given = warp.read<Address>(instruction.inputs[0])[site.shape.lowest_lane];
   if constexpr (kIndexed) {
     return u64{given ^ site.sign_flip} * instruction.access.scale;
   } else {
@@ -331,7 +331,11 @@ inline auto scaled_operand(const Warp& warp, const Instruction& instruction,
 // False means that the request has to go lane by lane.
 bool learn(Warp& warp, const Instruction& instruction, AccessCache& site, AccessKind kind,
            u64& into) {
-  if (site.goes_by_lane || (warp.frame->taints.lanes(instruction.sources[0]) & warp.active) != 0)
+  if (site.goes_by_lane || (warp.frame->taints.lanes(instruction.inputs[0]) & warp.active) != 0)
+    return false;
+  // With -G, a thread's own variables are reached by generic addresses.
+  const Operand address = instruction.inputs[0];
+  if (address.wide && space_of(warp.read<u64>(address)[first_lane(warp.active)]) == Space::Local)
     return false;
   into = learn_request(warp, instruction, site, instruction.access.space,
                        lane_addresses(warp, instruction, 0, instruction.offset), kind);
@@ -356,7 +360,7 @@ template <AccessKind kKind, class Address, class Element, bool kIndexed>
 template <AccessKind kKind, class Address, class Element, bool kIndexed>
 const Instruction* transfer(Warp& warp, const Instruction* instruction) {
   AccessCache& site = warp.sites[instruction->site];
-  const Operand address = instruction->sources[0];
+  const Operand address = instruction->inputs[0];
   const auto scaled = scaled_operand<Address, kIndexed>(warp, *instruction, site);
   const u64 into = scaled + static_cast<decltype(scaled)>(site.bias);
   if (!site.shape.matches(warp.read<Address>(address), warp.active) || !site.knows(into) ||

@@ -196,18 +196,20 @@ u64* GlobalPrefilter::open_bits(AllocationUse& use, u64 number) {
   return bits;
 }
 
-void GlobalPrefilter::check_first_write(AllocationUse& use, u64 offset, u64 lane_bytes,
-                                        const Shape::Run& run, bool changes) {
-  u64* bits = use.shadow->pages[offset / kPageBytes].bits;
+void GlobalPrefilter::check_first_writes(AllocationUse& use, u64 base, u64 lane_bytes,
+                                         std::span<const Shape::Run> runs, bool changes) {
+  u64* bits = use.shadow->pages[base / kPageBytes].bits;
   if (bits == nullptr) [[unlikely]]
-    bits = open_bits(use, offset / kPageBytes);
-  u64 written_twice = run.broadcast ? 1 : 0;
-  for_each_word(offset % kPageBytes >> use.word_shift,
-                lane_bytes * (run.broadcast ? 1 : run.lanes) >> use.word_shift,
-                [&](u64 word, u64 mask) {
-                  written_twice |= bits[word] & mask;
-                  bits[word] |= mask;
-                });
+    bits = open_bits(use, base / kPageBytes);
+  u64 written_twice = 0;
+  for (const Shape::Run& run : runs) {
+    written_twice |= run.broadcast ? 1 : 0;
+    for_each_word((base % kPageBytes + run.offset) >> use.word_shift,
+                  run.bytes(lane_bytes) >> use.word_shift, [&](u64 word, u64 mask) {
+                    written_twice |= bits[word] & mask;
+                    bits[word] |= mask;
+                  });
+  }
   if (written_twice != 0 && changes) raise_level(use, CheckLevel::Prefilter, use.word_shift);
 }
 
@@ -270,8 +272,8 @@ void GlobalPrefilter::take_numbers(Block& block) {
     numbers.floor = intervals_[++numbers.intervals_seen];
 }
 
-void GlobalPrefilter::check_tags(const Warp& warp, AllocationUse& use, u64 offset, u64 lane_bytes,
-                                 const Shape::Run& run, u32 uses, bool by_engine) {
+void GlobalPrefilter::check_tags(const Warp& warp, AllocationUse& use, u64 base, u64 lane_bytes,
+                                 std::span<const Shape::Run> runs, u32 uses, bool by_engine) {
   Block& block = *warp.block;
   BlockNumbers& numbers = block.numbers;
   if (numbers.needs_more) {
@@ -288,7 +290,7 @@ void GlobalPrefilter::check_tags(const Warp& warp, AllocationUse& use, u64 offse
   const bool lags =
       shadow.least_floor.first == worker_.pass.number && shadow.least_floor.second > numbers.floor;
 
-  const u64 number = offset / kPageBytes;
+  const u64 number = base / kPageBytes;
   AllocationShadow::TaggedPage& page = shadow.pages[number];
   u32* const tags = page.tags != nullptr ? page.tags : open_page(use, number);
   if (page.last_user != block.number + 1 && use.allocation->size > kSmallAllocation &&
@@ -297,17 +299,22 @@ void GlobalPrefilter::check_tags(const Warp& warp, AllocationUse& use, u64 offse
     ++page.users;
     numbers.pages.emplace_back(&use, number);
   }
-  if ((uses & kStrongWrite) != 0) page.bytes_written += static_cast<u32>(lane_bytes * run.lanes);
   const Rule rule{(numbers.current + warp.thread(0)) << kNumberShift | uses,
                   std::max(numbers.floor, kStranger) << kNumberShift, numbers.first << kNumberShift,
                   numbers.current << kNumberShift,
                   (numbers.current + worker_.launch.threads) << kNumberShift};
-  const u64 start = offset % kPageBytes;
-  if (tag_run(rule, tags, use.word_shift, start, lane_bytes, run.lane, run.lanes, run.broadcast) ||
-      lags) {
-    doubt(use);
+  const u64 start = base % kPageBytes;
+  const unsigned word_shift = use.word_shift;
+  bool clashes = lags;
+  u64 lanes = 0;
+  for (const Shape::Run& run : runs) {
+    clashes |= tag_run(rule, tags, word_shift, start + run.offset, lane_bytes, run.lane, run.lanes,
+                       run.broadcast);
+    lanes += run.lanes;
   }
-  // No barrier covers what an engine does.
+  if (clashes) doubt(use);
+  if ((uses & kStrongWrite) != 0) page.bytes_written += static_cast<u32>(lane_bytes * lanes);
+  // No barrier covers what an engine does, which is one lane's access at a time.
   for (u64 word = start >> use.word_shift; by_engine && word << use.word_shift < start + lane_bytes;
        ++word) {
     tags[word] |= kForEver << kNumberShift | Rule::kSeveralGroups;

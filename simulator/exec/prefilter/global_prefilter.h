@@ -51,16 +51,17 @@ class GlobalPrefilter {
   AllocationUse& prepare(Allocation& allocation, u64 offset, u64 bytes, bool writes,
                          bool is_atomic);
 
-  // Some lanes' accesses within one page, whose lock is held. `uses` fills a tag's lowest 4 bits.
-  void check(const Warp& warp, AllocationUse& use, u64 offset, u64 lane_bytes,
-             const Shape::Run& run, u32 uses, bool by_engine = false) {
-    use.is_only_written ? check_first_write(use, offset, lane_bytes, run)
-                        : check_tags(warp, use, offset, lane_bytes, run, uses, by_engine);
+  // Runs of lanes at their offsets from `base`, all within its page, whose lock is held. `uses`
+  // fills a tag's lowest 4 bits.
+  void check(const Warp& warp, AllocationUse& use, u64 base, u64 lane_bytes,
+             std::span<const Shape::Run> runs, u32 uses, bool by_engine = false) {
+    use.is_only_written ? check_first_writes(use, base, lane_bytes, runs)
+                        : check_tags(warp, use, base, lane_bytes, runs, uses, by_engine);
   }
 
   // For an allocation that is only written. `changes` is false if the bytes hold the value already.
-  void check_first_write(AllocationUse& use, u64 offset, u64 lane_bytes, const Shape::Run& run,
-                         bool changes = true);
+  void check_first_writes(AllocationUse& use, u64 base, u64 lane_bytes,
+                          std::span<const Shape::Run> runs, bool changes = true);
 
   void start_block(Block& block);
   void end_block(Block& block);
@@ -73,9 +74,8 @@ class GlobalPrefilter {
   AllocationUse& first_use(Allocation& allocation);
   void start_tracking(AllocationUse& use, bool is_atomic) const;
   [[noreturn, gnu::noinline]] void doubt(const AllocationUse& use) const;
-  [[gnu::noinline]] void check_tags(const Warp& warp, AllocationUse& use, u64 offset,
-                                    u64 lane_bytes, const Shape::Run& run, u32 uses,
-                                    bool by_engine);
+  [[gnu::noinline]] void check_tags(const Warp& warp, AllocationUse& use, u64 base, u64 lane_bytes,
+                                    std::span<const Shape::Run> runs, u32 uses, bool by_engine);
   [[gnu::noinline]] u64* open_bits(AllocationUse& use, u64 number);
   [[gnu::noinline]] u32* open_page(AllocationUse& use, u64 number);
   [[gnu::noinline]] void take_numbers(Block& block);

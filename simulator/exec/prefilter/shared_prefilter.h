@@ -46,6 +46,17 @@ class SharedPrefilter {
     const Vector first = first_tag(warp, uses) + kPlaces * kLaneStep;
     const u32 barrier_stamp = barrier_stamp_;
     std::byte* const tags = reinterpret_cast<std::byte*>(tags_.data()) + place;
+    Vector latest{};
+    groups.for_each([&](unsigned /*lane*/, size_t offset) {
+      const Vector old = load_vector(tags + offset);
+      latest = old > latest ? old : latest;
+    });
+    if (Groups::kAreApart && !any(truth(latest >= barrier_stamp))) {
+      groups.for_each([&](unsigned lane, size_t offset) {
+        store_vector(tags + offset, first + lane * kLaneStep);
+      });
+      return true;
+    }
     bool are_own = true;
     groups.for_each([&](unsigned lane, size_t offset) {
       const Vector old = load_vector(tags + offset), mine = first + lane * kLaneStep;

@@ -74,6 +74,11 @@ template <class Rule>
     }
     return any(clashes);
   }
+  if (lanes == 1 && words_each == 1) {
+    u32 clash = 0;
+    *run = next_tag(rule, *run, first, clash);
+    return clash != 0;
+  }
   if (broadcast || words_each == 0 || lanes * words_each < 4 ||
       (lanes > 1 && !std::has_single_bit(words_each))) {
     u32 clash = 0;

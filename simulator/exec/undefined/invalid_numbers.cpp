@@ -37,7 +37,8 @@ LaneMask lanes_not_finite(const Lanes<Value>& values, ptx::Type type) {
              high = type.count == 2 ? low << 16 : low;
   LaneMask lanes = 0;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    lanes |= (values[lane] & low) == low || (values[lane] & high) == high ? kLaneBits[lane] : 0;
+    const bool is_odd = ((values[lane] & low) == low) | ((values[lane] & high) == high);
+    lanes |= kLaneBits[lane] & (is_odd ? kAllLanes : 0);
   }
   return lanes;
 }
@@ -57,8 +58,8 @@ const Instruction* run_and_watch(Warp& warp, const Instruction* instruction) {
   const ptx::Type type = instruction->result_type;
   Lanes<u64> wide_before;
   Lanes<u32> narrow_before;
-  result.wide ? void(wide_before = warp.read<u64>(result))
-              : void(narrow_before = warp.read<u32>(result));
+  result.wide ? copy_lanes<kWarpSize>(wide_before.data(), warp.read<u64>(result).data())
+              : copy_lanes<kWarpSize>(narrow_before.data(), warp.read<u32>(result).data());
   const Instruction* const next = instruction->unwatched(warp, instruction);
 
   RegisterTaints& taints = warp.frame->taints;

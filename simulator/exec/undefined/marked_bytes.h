@@ -20,6 +20,11 @@ class MarkedBytes {
     if (!origins_.empty()) std::fill(&origins_[first / 4], &origins_[(first + bytes + 3) / 4], 0);
   }
 
+  // The undefined bits of each byte. Where some are set, so must the origin be.
+  u8* data() { return bits_.data(); }
+  const u8* data() const { return bits_.data(); }
+  bool has_origins() const { return !origins_.empty(); }
+
   // The undefined bits of at most eight bytes.
   u64 bits(size_t first, unsigned bytes) const {
     u64 bits = 0;

@@ -1,6 +1,7 @@
 # The simulator's core, driven with PTX directly.
 add_executable(simulator-core-tests
   bookkeeping_test.cpp order_test.cpp parser_test.cpp race_test.cpp scheduling_test.cpp
+  short_cut_test.cpp
   fuzz_parser.cpp)
 target_link_libraries(simulator-core-tests PRIVATE cudasim_core GTest::gtest_main)
 target_compile_options(simulator-core-tests PRIVATE -O0)

@@ -9,6 +9,8 @@ namespace cudasim::test {
 namespace {
 
 constexpr u32 kWords = 256;
+// A large array is checked in other ways than a small one. Its words in use lie in two pages.
+constexpr u32 kLargeArray = 20'000, kStartInLargeArray = 900;
 
 // Threads below `threads` access word (thread * stride + offset + block * block_step) % kWords.
 struct Step {
@@ -18,7 +20,7 @@ struct Step {
 };
 
 struct Scenario {
-  bool shared;
+  bool shared, large;
   u32 blocks, threads;
   std::vector<Step> steps;
 };
@@ -27,7 +29,7 @@ Scenario random_scenario(std::mt19937& random) {
   const auto pick = [&](std::initializer_list<u32> values) {
     return values.begin()[random() % values.size()];
   };
-  Scenario scenario{random() % 2 == 0, pick({1, 1, 2}), pick({32, 64, 50}), {}};
+  Scenario scenario{random() % 3 == 0, random() % 2 == 0, pick({1, 1, 2}), pick({32, 64, 50}), {}};
   for (u32 count = pick({2, 3, 4, 5}); count > 0; --count) {
     scenario.steps.push_back({static_cast<Step::Kind>(pick({0, 0, 0, 1, 1, 1, 2, 3, 3, 4})),
                               pick({64, 64, 32, 1}), pick({1, 1, 1, 1, 2, 0}),
@@ -41,6 +43,7 @@ std::string ptx_of(const Scenario& scenario) {
   const std::string space = scenario.shared ? "shared" : "global";
   const std::string array = scenario.shared ? "%a1" : "%in";
   std::string ptx = "mov.u64 %a1, tile;\nmov.u32 %r9, 0;\n";
+  if (scenario.large) ptx += text("add.s64 %in, %in, ", 4 * kStartInLargeArray, ";\n");
   if (scenario.shared) {
     ptx += text("mov.u32 %r2, %t;\nCLEAR:\n", element_address(array, "%r2"),
                 "st.shared.u32 [%a0], 0;\nadd.s32 %r2, %r2, %r1;\nsetp.lt.u32 %p0, %r2, ", kWords,
@@ -95,11 +98,12 @@ bool has_race(const Scenario& scenario) {
 TEST(Races, AreFoundExactlyWhenTwoAccessesAreUnordered) {
   std::mt19937 random(4);
   int racy = 0;
-  constexpr int kTrials = 1500;
+  constexpr int kTrials = 2200;
   for (int trial = 0; trial < kTrials; ++trial) {
     const Scenario scenario = random_scenario(random);
     const std::string ptx = ptx_of(scenario);
-    const Words in(kWords), out(128), exact_in(kWords), exact_out(128);
+    const u32 words = scenario.large ? kLargeArray : kWords;
+    const Words in(words), out(128), exact_in(words), exact_out(128);
     const Outcome outcome = run(ptx, scenario.blocks, scenario.threads, in, out);
     ASSERT_EQ(outcome.counts.findings != 0, has_race(scenario))
         << scenario.blocks << " blocks of " << scenario.threads << "\n"

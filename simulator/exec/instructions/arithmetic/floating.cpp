@@ -71,10 +71,13 @@ T extreme(T a, T b) {
   return gpu_nan(std::bit_cast<T>(chosen), b, a);
 }
 
-// These take sources no wider than floats, whose products are exact.
+// These take sources that have been widened, so that their products are exact.
 double narrow_add(double a, double b) { return sum_rounded_to_odd(a, b); }
 double narrow_subtract(double a, double b) { return sum_rounded_to_odd(a, -b); }
-double narrow_fuse(double a, double b, double c) { return sum_rounded_to_odd(a * b, c); }
+template <class T>
+T narrow_fuse(T a, T b, T c) {
+  return sum_rounded_to_odd(a * b, c);
+}
 
 // It multiplies by a reciprocal, which is zero when it would be subnormal.
 double divide_approximately(double a, double b) {
@@ -152,13 +155,16 @@ bool is_plain_f32(const Form& form) {
   return form.type == ptx::kF32 && !form.flush && !form.saturate && !form.relu;
 }
 
-// `Narrow` is the same operation for sources that have been widened to double precision.
-template <auto ForF32, auto ForF64, auto Narrow = ForF64, bool IsSum = false>
+// `Narrow` is the same operation for sources that have been widened to double precision, and
+// `ForHalves` for 16-bit ones widened to single.
+template <auto ForF32, auto ForF64, auto Narrow = ForF64, bool IsSum = false,
+          auto ForHalves = ForF32>
 void emit_float(Decoder& decoder, const Form& form) {
   if (form.type == ptx::kF64) return emit_rounded(decoder, lanewise<ForF64>, form.rounding);
   if (is_plain_f32(form)) return emit_rounded(decoder, lanewise<ForF32>, form.rounding);
   if (form.rounding == Rounding::NearestEven)
-    return emit_in_double(decoder, form, over_lanes<Narrow>, run_unless_tiny<ForF32>);
+    return emit_in_double(decoder, form, over_lanes<Narrow>, run_unless_tiny<ForF32>,
+                          over_lanes<ForHalves, float>);
   emit_scalar(decoder, form, each_half<directed_scalar<Narrow, IsSum>>);
 }
 
@@ -167,23 +173,26 @@ const Instruction* sum_products(Warp& warp, const Instruction* instruction) {
   if (!instruction->feeds_next || !warp.frame->taints.unused())
     return lanewise<fuse<float>>(warp, instruction);
   Lanes<float> sums;
-  copy_lanes<kWarpSize>(sums.data(), warp.read<float>(instruction->sources[2]).data());
+  copy_lanes<kWarpSize>(sums.data(), warp.read<float>(instruction->inputs[2]).data());
   for (;; ++instruction) {
-    const Lanes<float>& a = warp.read<float>(instruction->sources[0]);
-    const Lanes<float>& b = warp.read<float>(instruction->sources[1]);
+    const auto* const a =
+        reinterpret_cast<const float*>(warp.files[0] + instruction->inputs[0].offset);
+    const auto* const b =
+        reinterpret_cast<const float*>(warp.files[0] + instruction->inputs[1].offset);
     for (unsigned lane = 0; lane < kWarpSize; ++lane)
       sums[lane] = std::fma(a[lane], b[lane], sums[lane]);
     if (!instruction->feeds_next) break;
   }
   for (float& sum : sums) sum = with_gpu_nan(sum);
-  warp.write(instruction->destinations[0], sums);
+  warp.write(instruction->result, sums);
   return go_on(warp, instruction);
 }
 
 void decode_fuse(Decoder& decoder, Type type) {
   const Form form = take_form(decoder, type, 3);
   if (is_plain_f32(form)) return emit_rounded(decoder, sum_products, form.rounding);
-  emit_float<fuse<float>, fuse<double>, narrow_fuse, true>(decoder, form);
+  emit_float<fuse<float>, fuse<double>, narrow_fuse<double>, true, narrow_fuse<float>>(decoder,
+                                                                                       form);
 }
 
 template <auto Fuse, class T, int ProductSign, int AddendSign>
@@ -195,7 +204,8 @@ template <int ProductSign, int AddendSign>
 void emit_fused(Decoder& decoder, const Form& form) {
   emit_float<fuse_with_signs<fuse<float>, float, ProductSign, AddendSign>,
              fuse_with_signs<fuse<double>, double, ProductSign, AddendSign>,
-             fuse_with_signs<narrow_fuse, double, ProductSign, AddendSign>, true>(decoder, form);
+             fuse_with_signs<narrow_fuse<double>, double, ProductSign, AddendSign>, true,
+             fuse_with_signs<narrow_fuse<float>, float, ProductSign, AddendSign>>(decoder, form);
 }
 
 // An add or sub that takes its product's factors in place of the product.

@@ -11,6 +11,7 @@ struct InDouble {
   Form form;
   FloatFormat format;
   DoubleOperation operation;
+  FloatOperation for_halves;
 };
 
 template <class Out, class In, class Function>
@@ -38,7 +39,8 @@ void widen(const InDouble& detail, const Lanes<u32>& registers, unsigned shift, 
 
 // As float_result, for a whole warp.
 void narrow(const InDouble& detail, Doubles& values, Lanes<u32>& bits) {
-  const auto& [form, format, operation] = detail;
+  const Form& form = detail.form;
+  const FloatFormat format = detail.format;
   if (form.saturate || form.relu) {
     const double most = form.saturate ? 1 : HUGE_VAL, for_nan = form.saturate ? 0 : NAN;
     convert_lanes(values, values, [=](double value) {
@@ -70,6 +72,53 @@ void narrow(const InDouble& detail, Doubles& values, Lanes<u32>& bits) {
   }
 }
 
+// Whether the product of any two such values is exact as a float.
+bool is_moderate(const Lanes<float>& values, LaneMask lanes) {
+  constexpr u32 kLeast = std::bit_cast<u32>(0x1p-60F), kMost = std::bit_cast<u32>(0x1p60F);
+  LaneMask extreme = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    const u32 magnitude = std::bit_cast<u32>(values[lane]) & 0x7fffffff;
+    extreme |= (magnitude != 0) & (magnitude - kLeast > kMost - kLeast) ? kLaneBits[lane] : 0;
+  }
+  return (extreme & lanes) == 0;
+}
+
+template <bool kIsBFloat>
+[[gnu::flatten]] const Instruction* run_in_float(Warp& warp, const Instruction* instruction) {
+  const auto& detail = instruction->detail<InDouble>();
+  Lanes<u32> results;
+  for (unsigned shift = 0; shift < 16U * detail.form.type.count; shift += 16) {
+    std::array<Lanes<float>, 3> values;
+    Lanes<float>* next = values.data();
+    for (const Operand source : instruction->sources) {
+      const Lanes<u32>& given = warp.read<u32>(source);
+      Lanes<float>& widened = *next++;
+      if constexpr (kIsBFloat) {
+        convert_lanes(given, widened,
+                      [=](u32 both) { return std::bit_cast<float>(both >> shift << 16); });
+        if (!is_moderate(widened, warp.active)) return run_in_double(warp, instruction);
+      } else {
+        for (unsigned lane = 0; lane < kWarpSize; lane += kVectorLanes)
+          store_vector(&widened[lane], f16s_to_floats(load_vector(&given[lane]) >> shift & 0xffff));
+      }
+    }
+    detail.for_halves(values);
+    Lanes<u32> bits;
+    if constexpr (kIsBFloat) {
+      convert_lanes(values[0], bits, [](float value) { return float_to_bf16(value); });
+    } else {
+      for (unsigned lane = 0; lane < kWarpSize; lane += kVectorLanes)
+        store_vector(&bits[lane], floats_to_f16s(load_vector(&values[0][lane])));
+    }
+    for (unsigned lane = 0; lane < kWarpSize; lane += kVectorLanes) {
+      const Vector own = load_vector(&bits[lane]);
+      store_vector(&results[lane], shift == 0 ? own : load_vector(&results[lane]) | own << 16);
+    }
+  }
+  warp.write(instruction->destinations[0], results);
+  return instruction + 1;
+}
+
 }  // namespace
 
 const Instruction* run_in_double(Warp& warp, const Instruction* instruction) {
@@ -88,11 +137,14 @@ const Instruction* run_in_double(Warp& warp, const Instruction* instruction) {
   return instruction + 1;
 }
 
-void emit_in_double(Decoder& decoder, const Form& form, DoubleOperation operation,
-                    Handler for_f32) {
+void emit_in_double(Decoder& decoder, const Form& form, DoubleOperation operation, Handler for_f32,
+                    FloatOperation for_halves) {
   require(form.rounding == Rounding::NearestEven, "this rounding");
-  decoder.attach(InDouble{form, format_of(form.type), operation});
-  decoder.emit(form.type == ptx::kF32 && !form.saturate && !form.relu ? for_f32 : run_in_double);
+  decoder.attach(InDouble{form, format_of(form.type), operation, for_halves});
+  if (form.saturate || form.relu) return decoder.emit(run_in_double);
+  if (form.type == ptx::kF32) return decoder.emit(for_f32);
+  if (form.flush || for_halves == nullptr) return decoder.emit(run_in_double);
+  decoder.emit(form.type.kind == Kind::BFloat ? run_in_float<true> : run_in_float<false>);
 }
 
 }  // namespace cudasim::arithmetic

@@ -12,19 +12,22 @@ using Doubles = Lanes<double>;
 // Replaces the first source with the result, which must be exact enough to be rounded again.
 using DoubleOperation = void (*)(std::array<Doubles, 3>& sources);
 
-template <auto Function>
-double call_with_enough(const double& a, const double& b, const double& c) {
-  if constexpr (std::is_invocable_v<decltype(Function), double>) {
+// The same for f16 and bf16 values of moderate size, which single precision serves.
+using FloatOperation = void (*)(std::array<Lanes<float>, 3>& sources);
+
+template <auto Function, class T>
+T call_with_enough(const T& a, const T& b, const T& c) {
+  if constexpr (std::is_invocable_v<decltype(Function), T>) {
     return Function(a);
-  } else if constexpr (std::is_invocable_v<decltype(Function), double, double>) {
+  } else if constexpr (std::is_invocable_v<decltype(Function), T, T>) {
     return Function(a, b);
   } else {
     return Function(a, b, c);
   }
 }
 
-template <auto Function>
-[[gnu::flatten]] void over_lanes(std::array<Doubles, 3>& sources) {
+template <auto Function, class T = double>
+[[gnu::flatten]] void over_lanes(std::array<Lanes<T>, 3>& sources) {
   auto& [a, b, c] = sources;
   for (unsigned lane = 0; lane < kWarpSize; ++lane)
     a[lane] = call_with_enough<Function>(a[lane], b[lane], c[lane]);
@@ -43,7 +46,7 @@ template <auto Operation>
     for (unsigned lane = 0; lane < kWarpSize; ++lane)
       tiny |= (is_tiny(results[lane]) | ... | is_tiny(sources[lane])) & kLaneBits[lane];
     if ((tiny & warp.active) != 0) return false;
-    warp.write(instruction->destinations[0], results);
+    warp.write(instruction->result, results);
     return true;
   };
   return apply_to_lanes<Operation>(warp, *instruction, write, Operation,
@@ -52,7 +55,9 @@ template <auto Operation>
              : run_in_double(warp, instruction);
 }
 
-// Rounds to nearest. Other directions are left to emit_scalar. `for_f32` is a run_unless_tiny.
-void emit_in_double(Decoder& decoder, const Form& form, DoubleOperation operation, Handler for_f32);
+// Rounds to nearest. Other directions are left to emit_scalar. The last two are quicker ways to the
+// same result: a run_unless_tiny, and for 16 bits an operation or null.
+void emit_in_double(Decoder& decoder, const Form& form, DoubleOperation operation, Handler for_f32,
+                    FloatOperation for_halves = nullptr);
 
 }  // namespace cudasim::arithmetic

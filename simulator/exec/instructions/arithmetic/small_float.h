@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "base/lanes.h"
+#include "base/vectors.h"
 
 namespace cudasim {
 
@@ -56,13 +56,15 @@ inline double power_of_two(int exponent) {
 }
 
 // a + b, rounded so that rounding it again to a narrower format gives the correctly rounded sum.
-inline double sum_rounded_to_odd(double a, double b) {
-  const double sum = a + b, b_part = sum - a;
-  const double error = (a - (sum - b_part)) + (b - b_part);
-  const u64 bits = std::bit_cast<u64>(sum);
-  const u64 toward_zero = bits - ((std::bit_cast<u64>(error) ^ bits) >> 63);
-  const auto size = std::bit_cast<double>(kDoubleFormat.magnitude(std::bit_cast<u64>(error)));
-  return std::bit_cast<double>(size > 0 ? toward_zero | 1 : bits);
+template <class T>
+T sum_rounded_to_odd(T a, T b) {
+  using Bits = std::conditional_t<sizeof(T) == 4, u32, u64>;
+  const T sum = a + b, b_part = sum - a;
+  const T error = (a - (sum - b_part)) + (b - b_part);
+  const auto bits = std::bit_cast<Bits>(sum), error_bits = std::bit_cast<Bits>(error);
+  const Bits toward_zero = bits - ((error_bits ^ bits) >> (8 * sizeof(T) - 1));
+  const auto size = std::bit_cast<T>(error_bits << 1 >> 1);
+  return std::bit_cast<T>(size > 0 ? toward_zero | 1 : bits);
 }
 
 // Single precision has one NaN result.
@@ -90,6 +92,34 @@ inline u16 float_to_f16(float value) {
   const u32 rounded = (subnormal & is_subnormal) | (normal & ~is_subnormal);
   const u32 number = (rounded < 0x7c00 ? rounded : 0x7c00) | ((bits >> 16) & 0x8000);
   return static_cast<u16>(magnitude > 0x7f800000 ? 0x7fff : number);
+}
+
+using PackedHalves [[gnu::vector_size(kVectorLanes * sizeof(s16))]] = s16;
+
+// The same two, with a value in each 32 bits.
+inline Vector f16s_to_floats(const Vector& halves) {
+#ifdef __F16C__
+  return Vector(__builtin_ia32_vcvtph2ps256(__builtin_convertvector(halves, PackedHalves)));
+#else
+  Vector floats;
+  for (unsigned lane = 0; lane < kVectorLanes; ++lane)
+    floats[lane] = std::bit_cast<u32>(f16_to_float(static_cast<u16>(halves[lane])));
+  return floats;
+#endif
+}
+
+inline Vector floats_to_f16s(const Vector& floats) {
+#ifdef __F16C__
+  using Floats [[gnu::vector_size(sizeof(Vector))]] = float;
+  const PackedHalves nearest = __builtin_ia32_vcvtps2ph256(Floats(floats), 0);
+  const Vector halves = __builtin_convertvector(nearest, Vector) & 0xffff;
+  return (floats & 0x7fffffff) > 0x7f800000 ? 0x7fff : halves;
+#else
+  Vector halves;
+  for (unsigned lane = 0; lane < kVectorLanes; ++lane)
+    halves[lane] = float_to_f16(std::bit_cast<float>(u32{floats[lane]}));
+  return halves;
+#endif
 }
 
 inline u16 float_to_bf16(float value) {
