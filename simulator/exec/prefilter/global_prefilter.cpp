@@ -7,6 +7,11 @@
 
 namespace cudasim {
 
+// All that matters of eight tags once their blocks have ended: a bit for each.
+struct PackedTags {
+  u8 used, written, plain;
+};
+
 struct AllocationShadow {
   struct Plan {
     CheckLevel level = CheckLevel::Writes;
@@ -15,11 +20,11 @@ struct AllocationShadow {
   };
   struct TaggedPage {
     u32* tags = nullptr;
-    u64* bits = nullptr;  // in place of tags, for an allocation that is only written
-    // Once blocks that have ended have written all its words, this one tag stands for them all.
-    u32 sealed = 0;
+    u64* bits = nullptr;           // in place of tags, for an allocation that is only written
+    PackedTags* packed = nullptr;  // stands for the tags while they are null
     u32 users = 0, last_user = 0;  // resident blocks
-    u32 bytes_written = 0;         // counting some twice
+    u32 bytes_used = 0;            // since the tags were made; some count twice
+    bool is_idle = false;          // it waits its turn to be packed
   };
 
   std::map<const Kernel*, Plan> plans;  // learnt from earlier passes
@@ -35,6 +40,7 @@ constexpr unsigned kNumberShift = 5;
 constexpr u32 kStranger = 1, kForEver = ~u32{0} >> kNumberShift;
 
 constexpr u64 kSmallAllocation = 64 << 10;
+constexpr size_t kIdlePages = 32;  // kept as they are, since the next blocks may well use them
 
 // What the first access of a pass suggests that the rest will be.
 enum FirstUse : u8 { kOnlyReads, kOnlyWrites, kOnlyAtomics, kBoth };
@@ -215,7 +221,7 @@ void GlobalPrefilter::check_first_writes(AllocationUse& use, u64 base, u64 lane_
 
 u32* GlobalPrefilter::open_page(AllocationUse& use, u64 number) {
   AllocationShadow::TaggedPage& page = use.shadow->pages[number];
-  if (page.sealed == 0) opened_.emplace_back(use.shadow.get(), number);
+  if (page.packed == nullptr) opened_.emplace_back(use.shadow.get(), number);
   const u64 words = words_in_page(use, number);
   std::vector<u32*>& spare = spare_tags_[use.word_shift];
   if (spare.empty()) {
@@ -224,7 +230,16 @@ u32* GlobalPrefilter::open_page(AllocationUse& use, u64 number) {
     page.tags = spare.back();
     spare.pop_back();
   }
-  std::fill_n(page.tags, words, page.sealed);
+  page.bytes_used = 0;
+  if (page.packed == nullptr) std::fill_n(page.tags, words, 0);
+  for (u64 word = 0; page.packed != nullptr && word < words; word += kVectorLanes) {
+    const PackedTags& packed = page.packed[word / kVectorLanes];
+    const auto where = [](u32 lanes, u32 bits) { return (0 - (lanes >> kPlaces & 1)) & bits; };
+    store_vector(page.tags + word,
+                 where(packed.used, kForEver << kNumberShift | Rule::kSeveralGroups) |
+                     where(packed.written, in_both_fields(kStrongWrite)) |
+                     where(packed.plain, in_both_fields(kPlainRead)));
+  }
   return page.tags;
 }
 
@@ -313,7 +328,7 @@ void GlobalPrefilter::check_tags(const Warp& warp, AllocationUse& use, u64 base,
     lanes += run.lanes;
   }
   if (clashes) doubt(use);
-  if ((uses & kStrongWrite) != 0) page.bytes_written += static_cast<u32>(lane_bytes * lanes);
+  page.bytes_used += static_cast<u32>(lane_bytes * lanes);
   // No barrier covers what an engine does, which is one lane's access at a time.
   for (u64 word = start >> use.word_shift; by_engine && word << use.word_shift < start + lane_bytes;
        ++word) {
@@ -321,26 +336,43 @@ void GlobalPrefilter::check_tags(const Warp& warp, AllocationUse& use, u64 base,
   }
 }
 
+// Tags take as much room as the data, so those of blocks that have ended are packed.
+void GlobalPrefilter::pack_page(AllocationUse& use, u64 number) {
+  const PageLock lock(worker_.undo_log, *use.allocation, number * kPageBytes);
+  AllocationShadow::TaggedPage& page = use.shadow->pages[number];
+  page.is_idle = false;
+  const u64 words = kPageBytes >> use.word_shift;
+  if (page.users != 0 || words != words_in_page(use, number)) return;
+  // A packed tag no longer says when, so a block that is ordered after it would raise a doubt.
+  if (ordering_ != nullptr && !std::all_of(page.tags, page.tags + words, [](u32 tag) {
+        return (tag & kGroupUses) == kGroupUses;
+      })) {
+    page.bytes_used = 0;
+    return;
+  }
+  if (page.packed == nullptr) page.packed = arena_.take<PackedTags>(words / kVectorLanes);
+  PackedTags* const packed = page.packed;
+  const u32* const tags = page.tags;
+  for (u64 group = 0; group < words / kVectorLanes; ++group) {
+    const Vector own = load_vector(tags + group * kVectorLanes);
+    packed[group] = {static_cast<u8>(~sign_bits(truth(own == 0))),
+                     static_cast<u8>(sign_bits(own << 29)), static_cast<u8>(sign_bits(own << 28))};
+  }
+  spare_tags_[use.word_shift].push_back(std::exchange(page.tags, nullptr));
+}
+
 void GlobalPrefilter::end_block(Block& block) {
   for (const auto& [use, number] : block.numbers.pages) {
     const PageLock lock(worker_.undo_log, *use->allocation, number * kPageBytes);
     AllocationShadow::TaggedPage& page = use->shadow->pages[number];
     page.last_user = 0;
-    const u64 words = kPageBytes >> use->word_shift;
-    if (--page.users != 0 || page.bytes_written < kPageBytes ||
-        words != words_in_page(*use, number))
-      continue;
-    // Blocks mostly fill a page from its start, so a look at its end is soonest over.
-    u64 written = 0;
-    while (written < words && !any(truth((load_vector(page.tags + words - written - kVectorLanes) &
-                                          kGroupUses) != kGroupUses))) {
-      written += kVectorLanes;
-    }
-    if (written < words) continue;
-    page.sealed = ~u32{0};
-    spare_tags_[use->word_shift].push_back(std::exchange(page.tags, nullptr));
+    // Packing a page that is used now and then would cost more than the uses do.
+    if (--page.users == 0 && page.bytes_used >= kPageBytes && !std::exchange(page.is_idle, true))
+      idle_pages_.emplace_back(use, number);
   }
   block.numbers.pages.clear();
+  for (; idle_pages_.size() > kIdlePages; idle_pages_.pop_front())
+    pack_page(*idle_pages_.front().first, idle_pages_.front().second);
 }
 
 }  // namespace cudasim

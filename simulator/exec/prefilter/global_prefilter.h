@@ -2,6 +2,7 @@
 // across the whole grid. See tags.h.
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 
 #include "events/analysis.h"
@@ -78,6 +79,7 @@ class GlobalPrefilter {
                                     std::span<const Shape::Run> runs, u32 uses, bool by_engine);
   [[gnu::noinline]] u64* open_bits(AllocationUse& use, u64 number);
   [[gnu::noinline]] u32* open_page(AllocationUse& use, u64 number);
+  void pack_page(AllocationUse& use, u64 number);
   [[gnu::noinline]] void take_numbers(Block& block);
   [[gnu::noinline]] void reuse_numbers();
   [[noreturn, gnu::noinline]] void raise_level(const AllocationUse& use, CheckLevel level,
@@ -91,6 +93,7 @@ class GlobalPrefilter {
   std::unordered_map<Allocation*, AllocationUse> uses_;
   AllocationUse* last_use_ = nullptr;
   std::vector<std::pair<AllocationShadow*, u64>> opened_;
+  std::deque<std::pair<AllocationUse*, u64>> idle_pages_;
   std::array<std::vector<u32*>, 5> spare_tags_;  // by word shift
 };
 

@@ -121,6 +121,30 @@ TEST(Races, AreFoundExactlyWhenTwoAccessesAreUnordered) {
   EXPECT_LT(racy, kTrials * 3 / 4);
 }
 
+// By then the first block's tags have been packed. Each thread reads its word, and the even ones
+// write it; only the last thread of the grid goes back.
+TEST(Races, AreFoundBetweenTheFirstBlockAndAMuchLaterOne) {
+  constexpr u32 kBlocks = 256, kThreads = 256;
+  const auto findings = [](const std::string& last_access, u32 word) {
+    const Words in(2 * kBlocks * kThreads), out(kBlocks * kThreads);
+    const std::string ptx =
+        text("mul.wide.u32 %a0, %g, 8;\nadd.s64 %a0, %in, %a0;\nld.global.u32 %r2, [%a0];\n",
+             "and.b32 %r3, %g, 1;\nsetp.eq.u32 %p0, %r3, 0;\n@%p0 st.global.u32 [%a0], 7;\n",
+             "ld.global.u32 %r4, [%a0];\nadd.s32 %r2, %r2, %r4;\nsetp.eq.u32 %p1, %g, ",
+             kBlocks * kThreads - 1, ";\nadd.s64 %a1, %in, ", 4 * word, ";\n@%p1 ", last_access,
+             ";\n", element_address("%out", "%g"), "st.global.u32 [%a0], %r2;");
+    const Outcome outcome = run(ptx, kBlocks, kThreads, in, out);
+    EXPECT_EQ(outcome.needed_exact_check, outcome.counts.findings != 0) << ptx;
+    return outcome.counts.findings;
+  };
+  constexpr u32 kWritten = 0, kUnused = 1, kRead = 2;
+  const std::string read = "ld.global.u32 %r2, [%a1]", write = "st.global.u32 [%a1], 9";
+  EXPECT_EQ(findings(read, kUnused) + findings(write, kUnused) + findings(read, kRead), 0U);
+  EXPECT_NE(findings(read, kWritten), 0U);
+  EXPECT_NE(findings(write, kWritten), 0U);
+  EXPECT_NE(findings(write, kRead), 0U);
+}
+
 TEST(Races, ALoadWhoseValueIsDiscardedDoesNotRace) {
   const auto findings_if_kept_by = [](int thread) {
     const Words in(65), out(64);
