@@ -140,6 +140,18 @@ PAIR(wrong_race_on_halves) { shift(other, zeros<short>); }
 PAIR(wrong_race_on_bytes) { shift(other, zeros<char>); }
 PAIR(wrong_race_in_managed) { shift(other, managed<int>); }
 
+__global__ void read_many(const int* in, int* out) {
+  int sum = 0;
+  for (int step = 0; step < 4; ++step)
+    sum += in[scrambled(global_index() + step * kElements) % kElements];
+  out[global_index()] = sum;
+}
+
+PAIR(wrong_race_with_many_readers) {
+  int* const in = zeros<int>(kElements);
+  read_many<<<kBlocks, kThreads>>>(in, other ? in : zeros<int>(kElements));
+}
+
 template <bool kWaits>
 __global__ void reverse(int* data) {
   __shared__ int tile[kThreads];

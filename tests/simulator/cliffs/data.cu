@@ -6,7 +6,18 @@
 
 constexpr int kWidth = 2048;
 
-enum class Source { Pointer, Linear, Nearest, Filtered, Surface };
+enum class Source { Pointer, PointerFiltered, Linear, Nearest, Filtered, Surface };
+
+__device__ float interpolate(const float* image, float x, float y) {
+  const auto at = [&](int column, int row) {
+    return image[min(max(row, 0), kWidth - 1) * kWidth + min(max(column, 0), kWidth - 1)];
+  };
+  const int left = floorf(x), top = floorf(y);
+  const auto along = [&](int row) {
+    return at(left, row) + (x - left) * (at(left + 1, row) - at(left, row));
+  };
+  return along(top) + (y - top) * (along(top + 1) - along(top));
+}
 
 template <Source kSource>
 __global__ void blur(const float* in, unsigned long long object, float* out) {
@@ -15,6 +26,7 @@ __global__ void blur(const float* in, unsigned long long object, float* out) {
   for (int step = -1; step <= 1; ++step) {
     const int near = min(max(x + step, 0), kWidth - 1);
     if (kSource == Source::Pointer) sum += in[y * kWidth + near];
+    if (kSource == Source::PointerFiltered) sum += interpolate(in, x + step - 0.2F, y + 0.2F);
     if (kSource == Source::Linear) sum += tex1Dfetch<float>(object, y * kWidth + near);
     if (kSource == Source::Nearest) sum += tex2D<float>(object, x + step + 0.5F, y + 0.5F);
     if (kSource == Source::Filtered) sum += tex2D<float>(object, x + step + 0.3F, y + 0.7F);
@@ -40,7 +52,8 @@ template <Source kSource>
 static void blur_from(bool other) {
   float *const in = unwritten<float>(kElements), *const out = unwritten<float>(kElements);
   paint<<<kBlocks, kThreads>>>(in);
-  if (!other) return blur<Source::Pointer><<<kBlocks, kThreads>>>(in, 0, out);
+  constexpr Source kPlain = kSource == Source::Filtered ? Source::PointerFiltered : Source::Pointer;
+  if (!other) return blur<kPlain><<<kBlocks, kThreads>>>(in, 0, out);
   cudaResourceDesc resource{cudaResourceTypeLinear};
   resource.res.linear = {in, cudaCreateChannelDesc<float>(), kElements * sizeof(float)};
   if (kSource != Source::Linear) resource = array_of(in);

@@ -1,4 +1,7 @@
 // Other ways to launch the same work, and to move its data.
+#include <algorithm>
+#include <cstdio>
+
 #include "pair.cuh"
 
 __global__ void add_one(const int* in, int* out) { out[global_index()] = in[global_index()] + 1; }
@@ -138,3 +141,57 @@ PAIR(blocks_of_one_warp) {
   const int threads = other ? 32 : kThreads;
   add_one<<<kElements / threads, threads>>>(zeros<int>(kElements), unwritten<int>(kElements));
 }
+
+constexpr int kOrder = 512;
+
+__global__ void square(const float* a, float* c) {
+  const int row = global_index() / kOrder, column = global_index() % kOrder;
+  float sum = 0;
+  for (int k = 0; k < kOrder; ++k) sum += a[row * kOrder + k] * a[k * kOrder + column];
+  c[global_index()] = sum;
+}
+
+PAIR(managed_product) {
+  const auto make = other ? managed<float> : zeros<float>;
+  square<<<kOrder * kOrder / kThreads, kThreads>>>(make(kOrder * kOrder), make(kOrder * kOrder));
+}
+
+__global__ void transpose_bits(const int* in, int* out) {
+  constexpr int kSide = 2048;
+  const int i = global_index();
+  out[i % kSide * kSide + i / kSide] = in[i] + scrambled(i) % 2;
+}
+
+PAIR(stream_with_scattered_stores) {
+  transpose_bits<<<kBlocks, kThreads, 0, other ? new_stream() : nullptr>>>(zeros<int>(kElements),
+                                                                           zeros<int>(kElements));
+}
+
+PAIR(host_functions) {
+  int* const a = zeros<int>(kThreads);
+  cudaStream_t stream = new_stream();
+  for (int launch = 0; launch < kTinyLaunches / 2; ++launch) {
+    add_often(a, a, kThreads, 1, stream);
+    if (other)
+      cudaLaunchHostFunc(
+          stream, [](void*) {}, nullptr);
+  }
+}
+
+PAIR(many_managed_arrays) {
+  for (int launch = 0; launch < kTinyLaunches / 2; ++launch) {
+    int* const a = other ? managed<int>(kThreads) : zeros<int>(kThreads);
+    add_often(a, a, kThreads, 1);
+    cudaDeviceSynchronize();
+  }
+}
+
+__global__ void divide(float* data, float by) { data[global_index()] /= by; }
+
+PAIR(wrong_nans) { divide<<<kBlocks, kThreads>>>(zeros<float>(kElements), other ? 0 : 1); }
+
+__global__ void add_and_print(int* data, int printers) {
+  if (++data[global_index()] > 0 && threadIdx.x < printers) printf("%s", "");
+}
+
+PAIR(printf_in_each_block) { add_and_print<<<kBlocks, kThreads>>>(zeros<int>(kElements), other); }
