@@ -51,6 +51,9 @@ class Observer {
   virtual void on_run(const Run& /*run*/) {}
   virtual void on_request(const Request& /*request*/) {}
   virtual void on_access(Access& /*access*/) {}
+  // Asked before a plain request in a global array that is under the exact check, with the size of
+  // the array's narrowest write. False means that it must be made lane by lane, for on_access.
+  virtual bool takes_whole(const Request& /*request*/, unsigned /*word_bytes*/) { return true; }
   virtual void on_sync(const Sync& /*sync*/) {}
   // A value that this observer doubted has come to matter.
   virtual void on_use(u32 /*suspicion*/) {}

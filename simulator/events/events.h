@@ -109,6 +109,8 @@ struct Sync {
     Wait,  // it has completed, and the lanes go on
   };
 
+  bool is_flag() const { return kind == Kind::ReadFlag || kind == Kind::WriteFlag; }
+
   Kind kind;
   WarpId warp{};
   LaneMask lanes = 0;

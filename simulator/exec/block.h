@@ -25,7 +25,7 @@ enum class Engine : u8 { Copy, Bulk, Matrix };
 // What a warp needs only now and then.
 struct WarpExtras {
   void reset() {
-    polling_trips = awaiting_cluster = deferred_signals = 0;
+    polling_trips = awaiting_cluster = giving_way = 0;
     polled = polled_before = 0;
     has_fenced_wgmma = false;
     clock_readings = 0;
@@ -45,7 +45,7 @@ struct WarpExtras {
   u32 polling_trips = 0;
 
   LaneMask awaiting_cluster = 0;
-  LaneMask deferred_signals = 0;
+  LaneMask giving_way = 0;
   bool has_fenced_wgmma = false;
   u64 clock_readings = 0;
   Lanes<u8> last_error{};  // of launches from the device

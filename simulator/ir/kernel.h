@@ -77,6 +77,7 @@ struct Kernel {
   // Learnt from earlier launches. These change the speed of a launch and never its outcome.
   std::vector<CheckLevel> shared_levels;
   CheckLevel least_global_level = CheckLevel::Writes, heap_level = CheckLevel::Prefilter;
+  unsigned shared_tag_bytes = 4;     // until narrower stores by different threads meet in a word
   bool clocks_follow_lanes = false;  // a warp may write what it has used since it last synchronised
   bool follows_order = false;    // some array needs the exact check, or the order between blocks
   bool follows_signals = false;  // the exact check also notes what is ordered but for a fence

@@ -199,25 +199,26 @@ Conflict RaceDetector::unfenced_for_proxy(const Step& step, const History& histo
 }
 
 Conflict RaceDetector::later_conflict(const Step& step) {
-  const auto word = later_.known.find(step.key);
-  if (word == later_.known.end()) return {};
   const Epoch read = step.now.epoch();
-  auto next = std::ranges::upper_bound(word->second, access_number_, {},
-                                       &LaterWrites::Write::access_number);
   // After a plain write only that write matters, but atomics do not hide one another.
-  for (unsigned looks = 2 * kWarpSize; next != word->second.end() && looks > 0; ++next, --looks) {
+  unsigned looks = 2 * kWarpSize;
+  for (const LaterWrites::Write& write : later_.from(step.key, access_number_)) {
+    if (write.word != step.key || looks-- == 0) break;
+    const Record& later = write.record;
     const bool in_lockstep = step.access.range.space == Space::Shared &&
-                             next->record.strength == Strength::Volatile &&
+                             later.strength == Strength::Volatile &&
                              step.now.strength == Strength::Volatile;
-    if ((in_lockstep || can_race(next->record, step.now)) && next->ordered.unknown(read) != 0 &&
-        !is_accepted(step.now.line, next->record.line)) {
-      const bool lacks_fence = next->signalled.unknown(read) == 0;
+    const bool is_own =
+        is_warp(later.agent) && same_agent(later, step.now) && later.lanes == read.lanes;
+    if ((in_lockstep || can_race(later, step.now)) && !is_own && write.ordered.unknown(read) != 0 &&
+        !is_accepted(step.now.line, later.line)) {
+      const bool lacks_fence = write.signalled.unknown(read) == 0;
       if ((lacks_fence && step.now.strength != Strength::Plain) ||
-          is_toolkits_own(step.now, next->record, lacks_fence))
+          is_toolkits_own(step.now, later, lacks_fence))
         return {};
-      return {next->record, lacks_fence ? RaceCause::NoRelease : RaceCause::Unordered};
+      return {later, lacks_fence ? RaceCause::NoRelease : RaceCause::Unordered};
     }
-    if (next->record.strength == Strength::Plain) break;
+    if (later.strength == Strength::Plain) break;
   }
   return {};
 }

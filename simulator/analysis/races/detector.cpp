@@ -9,8 +9,7 @@ namespace {
 
 constexpr size_t kMostLaterWrites = 100'000;
 constexpr size_t kMostRacingReads = 1 << 15;
-constexpr u32 kInGlobalMemory = ~u32{0};
-constexpr u32 kFirstCompactedLength = 64;
+constexpr size_t kFewestNodesToMerge = 1 << 16;
 
 Race race_of(const Access& access, const Conflict& conflict) {
   const AccessKind plain = access.writes ? AccessKind::Write : AccessKind::Read;
@@ -24,12 +23,6 @@ Race race_of(const Access& access, const Conflict& conflict) {
 
 }  // namespace
 
-void LaterWrites::prepare_replay(u64 last_access) {
-  for (auto& [word, writes] : found) std::ranges::move(writes, std::back_inserter(known[word]));
-  found.clear();
-  known_up_to = last_access;
-}
-
 RaceDetector::RaceDetector(const Grid& grid, FindingLog& findings, LaterWrites& later)
     : Observer({.accesses = true, .syncs = true}),
       grid_(grid),
@@ -37,6 +30,7 @@ RaceDetector::RaceDetector(const Grid& grid, FindingLog& findings, LaterWrites& 
       reporter_(grid, findings),
       ordering_(grid),
       later_(later),
+      nodes_before_merging_(kFewestNodesToMerge),
       accepted_lines_(grid.kernel.lines.size()) {}
 
 void RaceDetector::on_block_start(BlockId block) {
@@ -49,7 +43,40 @@ void RaceDetector::on_block_start(BlockId block) {
   }
 }
 
+void RaceDetector::on_block_end(BlockId block) {
+  ordering_.end_block(block);
+  if (histories_.size() < nodes_before_merging_) return;
+  merge_reads_of_ended_blocks();
+  nodes_before_merging_ =
+      std::max({kFewestNodesToMerge, 2 * histories_.size(), global_.size() / 32});
+}
+
+// Scattered reads give each word a history of its own. But once nothing can be ordered after a
+// read, any write races with it, and it no longer matters who made it.
+void RaceDetector::merge_reads_of_ended_blocks() {
+  std::pair<Id, Id> last_change;
+  global_.for_each([&](Id& cell) {
+    if (cell == last_change.first) return histories_.assign(cell, last_change.second);
+    History history = histories_.get(cell, 0);
+    Record read = histories_.head(history.reads, 0);
+    if (history.reads == 0 || read.from_library || !ordering_.is_beyond_ordering(read.epoch()) ||
+        is_accepted(read.line, read.line)) {
+      return;
+    }
+    Id& merged = ended_reads_[read.line];
+    read.lane_shift = Record::kFixedLanes;
+    if (merged == 0) merged = histories_.push(read, 0, 0);
+    histories_.assign(last_change.first, cell);
+    if (history.reads != merged)
+      histories_.set(cell,
+                     {history.write, histories_.keep(merged), histories_.keep(history.strong)}, 0);
+    last_change.second = cell;
+  });
+  histories_.drop(last_change.first);
+}
+
 void RaceDetector::on_sync(const Sync& sync) {
+  last_later_.reset();
   last_change_.by.lanes = 0;
   sync.kind == Sync::Kind::Use ? check_mbarrier_use(sync) : ordering_.follow(sync);
 }
@@ -117,35 +144,52 @@ RaceDetector::Id& RaceDetector::cell_at(const MemoryRange& range, u64 word, unsi
     if (cells.empty()) cells.resize((grid_.shared_bytes >> word_shift) + 1);
     return cells[word];
   }
-  const u64 offset = word << word_shift, first = offset - offset % kPageBytes;
-  if (last_page_.first != range.allocation->address + first) {
-    last_page_ = {range.allocation->address + first, &global_[range.allocation->address + first]};
-    last_page_.second->resize((std::min(kPageBytes, range.allocation->size - first) >> word_shift) +
-                              1);
-  }
-  return (*last_page_.second)[(offset - first) >> word_shift];
+  const u64 offset = word << word_shift;
+  return global_.page_at(*range.allocation, offset, word_shift)[offset % kPageBytes >> word_shift];
+}
+
+// Whether any of the next few writes could need to be noted, or could race with an engine's read.
+bool RaceDetector::minds_earlier_reads() const {
+  const bool has_noted_enough = access_number_ + kWarpSize <= later_.known_up_to ||
+                                later_.known.size() + later_.found.size() == kMostLaterWrites;
+  return !has_noted_enough || has_seen_engine_read_;
 }
 
 void RaceDetector::note_later_write(const Step& step) {
   need_signals();
   if (!findings_.is_on_one_core()) throw Retry{.one_core = true};
   const Access& access = step.access;
-  if (access_number_ <= later_.known_up_to || later_.count == kMostLaterWrites) return;
-  ++later_.count;
-  const LaneMask lane = lane_bit(access.lane);
-  later_.found[step.key].push_back({access_number_, step.now,
-                                    ordering_.knowledge(access.warp, lane),
-                                    ordering_.signalled_knowledge(access.warp, lane)});
+  std::vector<LaterWrites::Write>& found = later_.found;
+  if (access_number_ <= later_.known_up_to ||
+      later_.known.size() + found.size() == kMostLaterWrites)
+    return;
+  // Room that is never touched costs no memory, which growing by steps would.
+  found.reserve(kMostLaterWrites);
+  LaterWrites::Write write{step.key, access_number_, step.now, {}, {}};
+  const LaterWrites::Write* const last = last_later_ ? &found[*last_later_] : nullptr;
+  if (last != nullptr && access.engine == nullptr && same_agent(last->record, step.now) &&
+      ordering_.know_the_same(access.warp, last->record.lanes | step.now.lanes)) {
+    write.ordered = last->ordered;
+    write.signalled = last->signalled;
+  } else {
+    // An engine's record does not name the thread that started it.
+    const LaneMask lane = lane_bit(access.lane), own = access.engine != nullptr ? lane : 0;
+    write.ordered = ordering_.knowledge(access.warp, lane, own);
+    write.signalled = ordering_.with_signals(write.ordered, access.warp, lane);
+  }
+  last_later_ = access.engine == nullptr ? std::optional(found.size()) : std::nullopt;
+  found.push_back(std::move(write));
 }
 
 // Keeps only the latest access of each kind by each lane.
 RaceDetector::Id RaceDetector::compacted(Id list, u64 word) {
-  std::map<std::tuple<u32, u16, bool, Strength, Scope>, LaneMask> seen;
+  std::unordered_map<u64, LaneMask> seen(2 * histories_.length(list));
   std::vector<Record> kept;
   for (Id rest = list; rest != 0; rest = histories_.tail(rest)) {
     Record record = histories_.head(rest, word);
-    LaneMask& lanes = seen[{record.block, record.agent, bool{record.writes},
-                            Strength{record.strength}, Scope{record.scope}}];
+    const auto how = static_cast<u64>(record.strength) << 3 | static_cast<u64>(record.scope) << 1 |
+                     u64{record.writes};
+    LaneMask& lanes = seen[u64{record.block} << 32 | u64{record.agent} << 8 | how];
     record.lanes &= ~std::exchange(lanes, lanes | record.lanes);
     if (record.lanes != 0) kept.push_back(record);
   }
@@ -179,9 +223,7 @@ RaceDetector::Id RaceDetector::with_access(const Step& step, Id list) {
     }
   }
   const Id longer = histories_.push(now, histories_.keep(list), step.word);
-  const u32 length = histories_.length(longer);
-  return length >= kFirstCompactedLength && std::has_single_bit(length) &&
-                 now.lanes == step.now.lanes
+  return is_compacted_at(histories_.length(longer)) && now.lanes == step.now.lanes
              ? compacted(longer, step.word)
              : longer;
 }
@@ -233,8 +275,9 @@ Conflict RaceDetector::write(const Step& step, Id& cell) {
       conflict = lost_update(step, history.strong);
   }
   for (const Id list : {history.reads, history.strong}) {
-    const Conflict read =
-        is_redundant || list == 0 ? Conflict{} : first_conflict(step, list, false);
+    const Conflict read = is_redundant || list == 0 || !minds_earlier_reads()
+                              ? Conflict{}
+                              : first_conflict(step, list, false);
     if (!read || read.other.writes) continue;
     // What an engine reads cannot be followed.
     if (is_warp(read.other.agent)) {
@@ -278,6 +321,7 @@ void RaceDetector::on_access(Access& access) {
   const Record now = record_of(access);
   if (now.strength != Strength::Plain && now.scope < Scope::Device && range.space == Space::Global)
     has_seen_narrow_scope_ = true;
+  has_seen_engine_read_ = has_seen_engine_read_ || (access.engine != nullptr && !access.writes);
   const unsigned shift = std::countr_zero(access.exact_word_bytes);
   const auto start = static_cast<u64>(range.offset), end = start + range.bytes;
   const bool is_shared = range.space == Space::Shared;
@@ -296,13 +340,14 @@ void RaceDetector::on_access(Access& access) {
     const LaterWrites::Word key(is_shared ? shared_[range.slot].number : kInGlobalMemory,
                                 (word << shift) + (is_shared ? 0 : range.allocation->address));
     const Step step{access, now, word, key, from - start, next - from};
-    const size_t doubts = later_.count;
+    const size_t doubts = later_.found.size();
     if (can_repeat) histories_.assign(last_change_.from, cell);
     const bool is_ordered =
         !access.writes || !can_repeat || !conflict_with(step, histories_.get(cell, word).write);
     const Conflict conflict = access.writes ? write(step, cell) : read(step, cell);
     last_change_.by = now;
-    if (!can_repeat || conflict || !is_ordered || doubts != later_.count) last_change_.by.lanes = 0;
+    if (!can_repeat || conflict || !is_ordered || doubts != later_.found.size())
+      last_change_.by.lanes = 0;
     if (can_repeat) histories_.assign(last_change_.to, cell);
     if (conflict) need_signals();
     if (conflict && access.writes) racing_write = conflict;

@@ -6,36 +6,21 @@
 #pragma once
 
 #include "analysis/races/explain_race.h"
+#include "analysis/races/global_cells.h"
+#include "analysis/races/later_writes.h"
 #include "analysis/races/ordering.h"
 
 namespace cudasim {
-
-struct LaterWrites {
-  struct Write {
-    u64 access_number;
-    Record record;
-    VectorClock ordered, signalled;  // what its thread knew
-  };
-  // A block's number, or ~0 for global memory; and the word's offset or address.
-  using Word = std::pair<u32, u64>;
-
-  std::map<Word, std::vector<Write>> known{}, found{};
-  u64 known_up_to = 0;  // the number of the last access that an earlier pass made
-  size_t count = 0;
-  bool was_cut_short = false;
-
-  // Makes those found known.
-  void prepare_replay(u64 last_access);
-};
 
 class RaceDetector final : public Observer {
  public:
   RaceDetector(const Grid& grid, FindingLog& findings, LaterWrites& later);
 
   void on_block_start(BlockId block) override;
-  void on_block_end(BlockId block) override { ordering_.end_block(block); }
+  void on_block_end(BlockId block) override;
   void on_sync(const Sync& sync) override;
   void on_access(Access& access) override;
+  bool takes_whole(const Request& request, unsigned word_bytes) override;
   void on_use(u32 suspicion) override { reporter_.report(racing_reads_[suspicion]); }
   void on_milestone() override;
   BlockOrdering* block_ordering() override { return &ordering_; }
@@ -43,6 +28,8 @@ class RaceDetector final : public Observer {
  private:
   using Id = Histories::Id;
   using History = Histories::History;
+
+  static constexpr u32 kInGlobalMemory = ~u32{0};
 
   // One word of an access.
   struct Step {
@@ -72,31 +59,42 @@ class RaceDetector final : public Observer {
   Conflict lost_update(const Step& step, Id strong);
   Conflict unfenced_for_proxy(const Step& step, const History& history) const;
   Conflict later_conflict(const Step& step);
+  bool minds_earlier_reads() const;
   void note_later_write(const Step& step);
 
   Conflict read(const Step& step, Id& cell);
   Conflict write(const Step& step, Id& cell);
   void remember(const Step& step, Id& cell, History history);
   Id with_access(const Step& step, Id list);
+  static bool is_compacted_at(u32 length) { return length >= 64 && std::has_single_bit(length); }
   Id compacted(Id list, u64 word);
+  void merge_reads_of_ended_blocks();
   void suspect(Access& access, const Step& step, const Conflict& conflict);
+
+  std::optional<bool> is_before(const Record& earlier, const Step& step, LaneMask lanes) const;
+  bool is_quiet(const Step& step, LaneMask lanes, const History& history) const;
+  bool take_run(Access& access, u64 offset, const Shape::Run& run, LaneMask lanes);
 
   const Grid& grid_;
   FindingLog& findings_;
   RaceReporter reporter_;
   Ordering ordering_;
   Histories histories_;
-  std::vector<SharedShadow> shared_;                 // by slot
-  std::unordered_map<u64, std::vector<Id>> global_;  // by page
-  std::pair<u64, std::vector<Id>*> last_page_{~u64{0}, nullptr};
+  std::vector<SharedShadow> shared_;  // by slot
+  GlobalCells global_;
   // The last change that met no conflict. It holds for any word with fixed lanes and that history.
   struct {
     Record by;
     Id from = 0, to = 0;
   } last_change_;
   LaterWrites& later_;
+  // The last later write since any synchronisation, whose clocks the next may share.
+  std::optional<size_t> last_later_;
+  size_t nodes_before_merging_;
+  std::map<u32, Id> ended_reads_;       // by line: a list that stands for any of them
   u64 access_number_ = 0;               // a replay makes the same accesses in the same order
   bool has_seen_narrow_scope_ = false;  // in a strong access to global memory
+  bool has_seen_engine_read_ = false;
   std::vector<Race> racing_reads_;
   std::map<u32, u32> latest_at_line_;
   std::vector<std::optional<bool>> accepted_lines_;

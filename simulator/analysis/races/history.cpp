@@ -7,7 +7,7 @@ constexpr unsigned kHashBits = 12;
 
 }  // namespace
 
-Histories::Histories() : nodes_(1), recent_(size_t{1} << kHashBits) {}
+Histories::Histories() : recent_(size_t{1} << kHashBits) { nodes_.add(); }
 
 Histories::Id Histories::intern(Record record, u64 word, Id first, Id second, bool is_list) {
   record.lanes = std::rotr(record.lanes, turn(record, word));
@@ -24,10 +24,7 @@ Histories::Id Histories::intern(Record record, u64 word, Id first, Id second, bo
     if (!is_list) drop(second);
     return keep(recent);
   }
-  if (unused_.empty()) {
-    unused_.push_back(static_cast<Id>(nodes_.size()));
-    nodes_.emplace_back();
-  }
+  if (unused_.empty()) unused_.push_back(nodes_.add());
   recent = unused_.back();
   unused_.pop_back();
   nodes_[recent] = {record, first, second, 1, is_list};

@@ -4,6 +4,9 @@
 // hold their lanes relative to the word, and are shared: a word then costs four bytes.
 #pragma once
 
+#include <algorithm>
+#include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -66,6 +69,16 @@ class Histories {
     drop(std::exchange(cell, id));
   }
 
+  // For cells that are all equal.
+  void assign_all(std::span<Id> cells, Id id) {
+    if (cells.empty()) return;
+    const auto count = static_cast<u32>(cells.size());
+    nodes_[id].references += count;
+    nodes_[cells[0]].references -= count - 1;
+    drop(cells[0]);
+    std::ranges::fill(cells, id);
+  }
+
   Record head(Id list, u64 word) const { return absolute(nodes_[list].record, word); }
   Id tail(Id list) const { return nodes_[list].first; }
   u32 length(Id list) const { return nodes_[list].is_list ? nodes_[list].second : 0; }
@@ -77,6 +90,7 @@ class Histories {
     return id;
   }
   void drop(Id id);
+  size_t size() const { return nodes_.count - unused_.size(); }
 
  private:
   struct Node {
@@ -84,6 +98,20 @@ class Histories {
     Id first = 0, second = 0;  // a history's lists; or a list's tail, and its length
     u32 references : 31 = 0;
     u32 is_list : 1 = 0;
+  };
+
+  // Unlike a vector's, its room does not double.
+  struct Nodes {
+    static constexpr u32 kChunk = 1024;
+
+    Node& operator[](Id id) const { return chunks[id / kChunk][id % kChunk]; }
+    Id add() {
+      if (count % kChunk == 0) chunks.push_back(std::make_unique<Node[]>(kChunk));
+      return count++;
+    }
+
+    std::vector<std::unique_ptr<Node[]>> chunks;
+    u32 count = 0;
   };
 
   static int turn(const Record& record, u64 word) {
@@ -95,7 +123,7 @@ class Histories {
   }
   Id intern(Record record, u64 word, Id first, Id second, bool is_list);
 
-  std::vector<Node> nodes_;
+  Nodes nodes_;
   std::vector<Id> recent_;  // by hash
   std::vector<Id> unused_;
 };

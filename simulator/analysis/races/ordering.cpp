@@ -52,6 +52,14 @@ void Ordering::LaneClocks::join_into(VectorClock& clock, LaneMask lanes) const {
   }
 }
 
+bool Ordering::LaneClocks::are_alike(LaneMask lanes) const {
+  const VectorClock& first = known[first_lane(lanes)];
+  for (const unsigned lane : EachLane{(knowing & lanes) != 0 ? lanes : 0}) {
+    if (!known[lane].is(first)) return false;
+  }
+  return true;
+}
+
 void Ordering::LaneClocks::move_into(VectorClock& clock) {
   join_into(clock, kAllLanes);
   for (const unsigned lane : EachLane{std::exchange(knowing, 0)}) known[lane] = {};
@@ -141,13 +149,30 @@ bool Ordering::has_seen(BlockId block, size_t interval) const {
          order.acquired[kDevice].barrier_time(start.block) > start.time;
 }
 
-VectorClock Ordering::knowledge(WarpId warp, LaneMask lanes) const {
+bool Ordering::know_the_same(WarpId warp, LaneMask lanes) const {
+  return order_of(warp).ordered.are_alike(lanes) && order_of(warp).signalled.are_alike(lanes);
+}
+
+std::optional<bool> Ordering::all_follow(WarpId warp, LaneMask lanes, const Epoch& epoch) const {
+  const WarpOrder& order = order_of(warp);
+  if (epoch.block == warp.block.number && is_warp(epoch.agent)) {
+    if (epoch.time < blocks_[warp.block.slot].barrier_time) return true;
+    if (epoch.agent == warp.index)
+      return epoch.time < order.sync_time ? std::optional(true) : std::nullopt;
+  }
+  if (!order.ordered.are_alike(lanes)) return std::nullopt;
+  const LaneMask unordered = unordered_lanes(warp, first_lane(lanes), epoch);
+  if (unordered != 0 && unordered != epoch.lanes) return std::nullopt;
+  return unordered == 0;
+}
+
+VectorClock Ordering::knowledge(WarpId warp, LaneMask lanes, LaneMask own) const {
   const BlockOrder& block = blocks_[warp.block.slot];
   const WarpOrder& order = order_of(warp);
   const u32 number = warp.block.number;
   VectorClock clock =
-      VectorClock::before({number, warp.index, lanes, block.time + 1}, block.barrier_time);
-  if (order.sync_time > block.barrier_time && lanes != kAllLanes) {
+      VectorClock::before({number, warp.index, own, block.time + 1}, block.barrier_time);
+  if (order.sync_time > block.barrier_time && own != kAllLanes) {
     clock.join(VectorClock::before({number, warp.index, kAllLanes, order.sync_time}));
   }
   clock.join(block.ordered);
@@ -155,15 +180,14 @@ VectorClock Ordering::knowledge(WarpId warp, LaneMask lanes) const {
   return clock;
 }
 
-VectorClock Ordering::signalled_knowledge(WarpId warp, LaneMask lanes) const {
-  VectorClock clock = knowledge(warp, lanes);
+VectorClock Ordering::with_signals(VectorClock clock, WarpId warp, LaneMask lanes) const {
   clock.join(blocks_[warp.block.slot].signalled);
   order_of(warp).signalled.join_into(clock, lanes);
   return clock;
 }
 
 VectorClock Ordering::release(WarpId warp, LaneMask lanes) {
-  VectorClock clock = knowledge(warp, lanes);
+  VectorClock clock = knowledge(warp, lanes, lanes);
   ++blocks_[warp.block.slot].time;
   return clock;
 }
@@ -223,7 +247,8 @@ void Ordering::send(const Sync& sync, Message& message) {
               : !semantics.releases || grid_.kernel.follows_signals) {
     const bool is_data = semantics.strength == Strength::Volatile;
     block.time -= is_data ? 1 : 0;
-    message.signalled.join(signalled_knowledge(sync.warp, sync.lanes));
+    message.signalled.join(
+        with_signals(knowledge(sync.warp, sync.lanes, sync.lanes), sync.warp, sync.lanes));
     block.time += is_data ? 2 : 1;
   }
   ScopedClocks released = block.fenced;

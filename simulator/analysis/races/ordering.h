@@ -2,7 +2,7 @@
 // sees. Between blocks a write must also be released widely enough, and then acquired.
 #pragma once
 
-#include <deque>
+#include <optional>
 #include <unordered_map>
 
 #include "analysis/races/vector_clock.h"
@@ -35,9 +35,15 @@ class Ordering final : public BlockOrdering {
   // Its block has ended, and told no other of it.
   bool is_beyond_ordering(const Epoch& epoch) const;
 
-  // All that these lanes know, or have done until now; and that with what they were signalled.
-  VectorClock knowledge(WarpId warp, LaneMask lanes) const;
-  VectorClock signalled_knowledge(WarpId warp, LaneMask lanes) const;
+  // Whether nothing has told one of these lanes more than another.
+  bool know_the_same(WarpId warp, LaneMask lanes) const;
+  // Whether they are ordered after that epoch. Nothing if that differs between lanes, theirs or
+  // its.
+  std::optional<bool> all_follow(WarpId warp, LaneMask lanes, const Epoch& epoch) const;
+
+  // All that these lanes know, and what those in `own` have done until now.
+  VectorClock knowledge(WarpId warp, LaneMask lanes, LaneMask own) const;
+  VectorClock with_signals(VectorClock clock, WarpId warp, LaneMask lanes) const;
   // What any thread of the block's cluster knew at a fence.proxy.async, or a fence.mbarrier_init.
   const VectorClock& proxy_fenced(BlockId block) const {
     return blocks_[leader(block)].proxy_fenced;
@@ -68,6 +74,7 @@ class Ordering final : public BlockOrdering {
 
     void learn(LaneMask lanes, const VectorClock& clock);
     void join_into(VectorClock& clock, LaneMask lanes) const;
+    bool are_alike(LaneMask lanes) const;
     void move_into(VectorClock& clock);
   };
   struct WarpOrder {

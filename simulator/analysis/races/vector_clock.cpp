@@ -1,6 +1,7 @@
 #include "analysis/races/vector_clock.h"
 
 #include <algorithm>
+#include <memory_resource>
 #include <tuple>
 #include <vector>
 
@@ -45,10 +46,10 @@ void VectorClock::destroy(Node* node) {
 }
 
 VectorClock VectorClock::joined_leaves(Leaf& a, Leaf& b) {
-  thread_local std::vector<Epoch> storage;
-  std::vector<Epoch>& all = storage;
   const u32 barrier_time = std::max(a.barrier_time, b.barrier_time);
-  all.resize(a.epochs.size() + b.epochs.size());
+  std::array<std::byte, 64 * sizeof(Epoch)> usual_room;
+  std::pmr::monotonic_buffer_resource room(usual_room.data(), usual_room.size());
+  std::pmr::vector<Epoch> all(a.epochs.size() + b.epochs.size(), &room);
   std::ranges::merge(a.epochs, b.epochs, all.begin(), [](const Epoch& x, const Epoch& y) {
     return std::tie(x.agent, y.time) < std::tie(y.agent, x.time);
   });
@@ -69,9 +70,10 @@ VectorClock VectorClock::joined_leaves(Leaf& a, Leaf& b) {
   }
   all.resize(kept);
   for (Leaf* old : {&a, &b}) {
-    if (old->barrier_time == barrier_time && old->epochs == all) return VectorClock(old);
+    if (old->barrier_time == barrier_time && std::ranges::equal(old->epochs, all))
+      return VectorClock(old);
   }
-  return VectorClock(new Leaf{{}, a.block, barrier_time, all});
+  return VectorClock(new Leaf{{}, a.block, barrier_time, {all.begin(), all.end()}});
 }
 
 VectorClock VectorClock::joined(Node* a, Node* b, unsigned shift) {

@@ -51,6 +51,7 @@ struct AccessCache {
   AccessKind kind = AccessKind::Read;
   CheckLevel level = CheckLevel::Writes;  // of the shared array
   u8 element_bytes = 0;
+  u8 exact_word_bytes = 0;    // not 0 for a global array that is under the exact check
   bool goes_by_lane = false;  // its requests always do
   bool is_noted = false;      // its requests must be given to note_request
   bool reported = false;      // to observers

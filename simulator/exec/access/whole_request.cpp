@@ -9,6 +9,7 @@ bool suits_whole_requests(Warp& warp, AccessCache& site, const MemoryRange& rang
                           AccessKind kind, Strength strength) {
   Worker& worker = *warp.worker;
   site.is_noted = false;
+  site.exact_word_bytes = 0;
   if (worker.wants_each_access(range)) return false;
   if (range.space == Space::Shared) {
     site.level = worker.launch.checked ? worker.launch.kernel.shared_levels[range.array]
@@ -35,10 +36,11 @@ bool suits_whole_requests(Warp& warp, AccessCache& site, const MemoryRange& rang
     site.used_bytes =
         &(*used)[static_cast<size_t>(strength == Strength::Plain ? kind : AccessKind::Atomic)];
   }
-  site.shadow = use.level == CheckLevel::Writes && !use.is_only_written ? nullptr : &use;
-  site.settled =
-      site.shadow == nullptr && (allocation.written.complete() || !worker.launch.checked);
-  return use.level != CheckLevel::Exact;
+  site.shadow = use.is_tracked() ? &use : nullptr;
+  if (use.level == CheckLevel::Exact) site.exact_word_bytes = 1U << use.word_shift;
+  site.settled = site.shadow == nullptr && use.level != CheckLevel::Exact &&
+                 (allocation.written.complete() || !worker.launch.checked);
+  return true;
 }
 
 [[gnu::always_inline]] inline void check_write_in_page(Warp& warp, const AccessCache& site,
@@ -107,8 +109,11 @@ u64 find_place(Warp& warp, const Instruction& instruction, AccessCache& site, Sp
   const u64 into = site.shape.matches(addresses, warp.active)
                        ? place_in_array(site, addresses[site.shape.lowest_lane])
                        : kUnfamiliar;
-  return into != kUnfamiliar ? into
-                             : learn_request(warp, instruction, site, space, addresses, kind);
+  if (into != kUnfamiliar) return into;
+  const u64 learnt = learn_request(warp, instruction, site, space, addresses, kind);
+  // Only plain loads and stores are offered to the exact check whole.
+  site.goes_by_lane = site.goes_by_lane || site.exact_word_bytes != 0;
+  return site.goes_by_lane ? kUnfamiliar : learnt;
 }
 
 MemoryRange range_of(const Warp& warp, const AccessCache& site, u64 into) {
@@ -124,26 +129,39 @@ MemoryRange range_of(const Warp& warp, const AccessCache& site, u64 into) {
           site.element_bytes};
 }
 
+static Request request_at(const Warp& warp, const Instruction& instruction, const AccessCache& site,
+                          u64 into, AccessKind kind) {
+  const Shape& shape = site.shape;
+  return {id_of(warp),
+          instruction,
+          user_line(warp, instruction),
+          kind,
+          site.space,
+          shape.lanes,
+          shape.bytes,
+          instruction.access.counted ? site.cost_at(into) : Cost{},
+          range_of(warp, site, into),
+          true,
+          site.array_address + into,
+          shape.wide_offsets,
+          &shape};
+}
+
 void report_request(Warp& warp, const Instruction& instruction, const AccessCache& site, u64 into,
                     AccessKind kind) {
-  const Shape& shape = site.shape;
-  const Request request{id_of(warp),
-                        instruction,
-                        user_line(warp, instruction),
-                        kind,
-                        site.space,
-                        shape.lanes,
-                        shape.bytes,
-                        instruction.access.counted ? site.cost_at(into) : Cost{},
-                        range_of(warp, site, into),
-                        true,
-                        site.array_address + into,
-                        shape.wide_offsets,
-                        &shape};
+  const Request request = request_at(warp, instruction, site, into, kind);
   for (Observer* observer : warp.worker->observers.of_requests) observer->on_request(request);
 }
 
-bool check_read(Warp& warp, const AccessCache& site, u64 into) {
+bool passes_exact_check(Warp& warp, const Instruction& instruction, const AccessCache& site,
+                        u64 into) {
+  const Request request = request_at(warp, instruction, site, into, site.kind);
+  return std::ranges::all_of(warp.worker->observers.of_accesses, [&](Observer* observer) {
+    return observer->takes_whole(request, site.exact_word_bytes);
+  });
+}
+
+bool check_read(Warp& warp, const AccessCache& site, u64 into, bool by_engine) {
   Worker& worker = *warp.worker;
   const Shape& shape = site.shape;
   if (!worker.launch.checked) return true;
@@ -168,7 +186,8 @@ bool check_read(Warp& warp, const AccessCache& site, u64 into) {
   }
   for_each_page_of(shape, into, [&](u64 base, std::span<const Shape::Run> runs) {
     const PageLock lock(worker.undo_log, allocation, base);
-    worker.prefilter.check(warp, *site.shadow, base, shape.bytes, runs, in_both_fields(kPlainRead));
+    worker.prefilter.check(warp, *site.shadow, base, shape.bytes, runs, in_both_fields(kPlainRead),
+                           by_engine);
     if (allocation.written.complete()) return;
     for (const Shape::Run& run : runs)
       defined = defined && allocation.written.all(base + run.offset, shape.bytes_of(run));

@@ -34,13 +34,17 @@ inline bool is_settled(const Warp& warp, const AccessCache& site) {
 }
 
 // Has the prefilter look at a read, and says whether all its bytes are defined.
-bool check_read(Warp& warp, const AccessCache& site, u64 into);
+bool check_read(Warp& warp, const AccessCache& site, u64 into, bool by_engine = false);
 // Call before the bytes change. They count as defined afterwards. The last two are for
 // shared memory.
 void check_write(Warp& warp, const AccessCache& site, u64 into, Uses uses = kPlainWrite,
                  const Epoch* engine = nullptr);
 // The same for a word in each lane, side by side within one page of global memory.
 void check_write_of_words(Warp& warp, const AccessCache& site, u64 into);
+
+// For a site with `exact_word_bytes`. False means that the request has to go lane by lane.
+bool passes_exact_check(Warp& warp, const Instruction& instruction, const AccessCache& site,
+                        u64 into);
 
 void report_request(Warp& warp, const Instruction& instruction, const AccessCache& site, u64 into,
                     AccessKind kind);
@@ -57,7 +61,8 @@ inline void count_request(Warp& warp, const Instruction& instruction, AccessCach
 inline void note_request(const Warp& warp, const AccessCache& site, u64 into) {
   const Shape& shape = site.shape;
   if (site.space == Space::Shared)
-    return warp.block->cluster->clocks->check_reads(warp, site.array_offset + into, shape.span);
+    return warp.block->cluster->clocks->check_reads(warp, warp.block->slot,
+                                                    site.array_offset + into, shape.span);
   for (const Shape::Run& run : shape.runs())
     site.used_bytes->mark(site.array_address + into + run.offset, shape.bytes_of(run));
 }

@@ -31,37 +31,59 @@ constexpr size_t kTo = 0, kFrom = 1, kSize = 2, kMbarrier = 3, kBlocks = 4;
 
 AsyncGroups& groups_of(const Warp& warp, Engine engine) { return warp.extras->groups_of(engine); }
 
-// The usual case: every lane copies all its bytes, from memory that the launch only reads.
+// Checks the reads of these lanes, and returns their place.
+u64 check_source(Warp& warp, const Instruction& instruction, const Lanes<u64>& from,
+                 LaneMask lanes) {
+  AccessCache& source = warp.sites[instruction.site + 1];
+  const LaneMask active = std::exchange(warp.active, lanes);
+  const u64 into = find_place(warp, instruction, source, instruction.detail<Copy>().from, from,
+                              AccessKind::Read);
+  warp.active = active;
+  return into != kUnfamiliar && (source.settled || check_read(warp, source, into, true))
+             ? into
+             : kUnfamiliar;
+}
+
+// The usual case: each lane copies all its bytes, or fills them all with zeros.
 bool copy_whole_request(Warp& warp, const Instruction& instruction, const Lanes<u64>& to,
                         const Lanes<u64>& from) {
   const auto& copy = instruction.detail<Copy>();
   AccessCache &target = warp.sites[instruction.site], &source = warp.sites[instruction.site + 1];
   if (instruction.sources[kSize].wide) return false;
-  const Lanes<u32>& given = warp.read<u32>(instruction.sources[kSize]);
-  u32 differences = 0;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    differences |= (warp.active & kLaneBits[lane]) != 0
-                       ? given[lane] ^ static_cast<u32>(copy.ignores_source ? 0 : copy.bytes)
-                       : 0;
-  }
-  if (differences != 0) return false;
-  const u64 read = find_place(warp, instruction, source, copy.from, from, AccessKind::Read);
-  if (read == kUnfamiliar || source.shadow != nullptr ||
-      !(source.settled || check_read(warp, source, read)))
-    return false;
+  const auto lanes_given = [&, &given = warp.read<u32>(instruction.sources[kSize])](u64 size) {
+    LaneMask lanes = 0;
+    for (unsigned lane = 0; lane < kWarpSize; lane += kVectorLanes)
+      lanes |= sign_bits(Vector(load_vector(&given[lane]) == static_cast<u32>(size))) << lane;
+    return lanes & warp.active;
+  };
+  const LaneMask reading = lanes_given(copy.ignores_source ? 0 : copy.bytes);
+  const LaneMask filling = warp.active & ~reading;
+  if (filling != 0 && !copy.ignores_source && filling != lanes_given(0)) return false;
   const u64 written = find_place(warp, instruction, target, copy.to, to, AccessKind::Write);
   if (written == kUnfamiliar) return false;
+  const u64 read = reading != 0 ? check_source(warp, instruction, from, reading) : 0;
+  if (read == kUnfamiliar) return false;
   Epoch epoch = issue_in_group(warp, Engine::Copy, first_lane(warp.active));
-  if (target.level == CheckLevel::Clocks)
-    epoch.time = std::ranges::max(groups_of(warp, Engine::Copy).open);
+  if (target.level == CheckLevel::Clocks) {
+    for (const u32 group : groups_of(warp, Engine::Copy).open)
+      epoch.time = std::max(epoch.time, group);
+  }
   check_write(warp, target, written, kPlainWrite, &epoch);
   count_request(warp, instruction, target, written, AccessKind::Write);
+  std::byte* const destination = data_of(warp, target, written);
+  for (const unsigned lane : EachLane{filling})
+    std::memset(destination + target.shape.offsets[lane], 0, copy.bytes);
+  if (reading == 0) return true;
   count_request(warp, instruction, source, read, AccessKind::Read);
   if (source.is_noted) note_request(warp, source, read);
-  std::byte* const destination = data_of(warp, target, written);
   const std::byte* const origin = data_of(warp, source, read);
   const auto copy_lanes_of = [&](auto bytes) {
-    for (const unsigned lane : EachLane{warp.active}) {
+    const bool are_runs = std::max(target.shape.layout, source.shape.layout) <= Shape::Layout::Runs;
+    for (unsigned lane = 0; are_runs && lane < kWarpSize; lane += Shape::kGroup) {
+      std::memcpy(destination + target.shape.offsets[lane], origin + source.shape.offsets[lane],
+                  bytes * Shape::kGroup);
+    }
+    for (const unsigned lane : EachLane{are_runs ? 0 : reading}) {
       std::memcpy(destination + target.shape.offsets[lane], origin + source.shape.offsets[lane],
                   bytes);
     }
@@ -104,7 +126,8 @@ const Instruction* copy_async(Warp& warp, const Instruction* instruction) {
   const auto& copy = instruction->detail<Copy>();
   const Lanes<u64> to = lane_addresses(warp, *instruction, kTo, copy.to_offset);
   const Lanes<u64> from = lane_addresses(warp, *instruction, kFrom, copy.from_offset);
-  require_defined(warp, *instruction, instruction->sources[kSize], "the size of a copy");
+  if (warp.reads_undefined)
+    require_defined(warp, *instruction, instruction->sources[kSize], "the size of a copy");
   const LaneMask lanes = copy_whole_request(warp, *instruction, to, from)
                              ? warp.active
                              : copy_by_lane(warp, *instruction, to, from);

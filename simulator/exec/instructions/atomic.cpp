@@ -34,7 +34,7 @@ float flush_denormal(float value) {
   return value;
 }
 
-u64 add_floats(ptx::Type type, u64 a, u64 b, Space space) {
+inline u64 add_floats(ptx::Type type, u64 a, u64 b, Space space) {
   if (type == ptx::kF64)
     return std::bit_cast<u64>(std::bit_cast<double>(a) + std::bit_cast<double>(b));
   if (type == ptx::kF32) {
@@ -50,7 +50,8 @@ u64 add_floats(ptx::Type type, u64 a, u64 b, Space space) {
          u32{add(static_cast<u16>(a >> 16), static_cast<u16>(b >> 16))} << 16;
 }
 
-u64 combine(const Atomic& atomic, u64 old, u64 operand, u64 replacement, Space space) {
+[[gnu::always_inline]] inline u64 combine(const Atomic& atomic, u64 old, u64 operand,
+                                          u64 replacement, Space space) {
   const u64 sign = atomic.type.is_signed() ? u64{1} << (atomic.type.bits - 1) : 0;
   const bool operand_is_less = (operand ^ sign) < (old ^ sign);
   switch (atomic.operation) {
@@ -115,10 +116,10 @@ void update_lane(const Accessor& accessor, const Atomic& atomic, u64 address) {
 
 // Returns the lanes that changed their word. The operation is a constant where that is common.
 template <class Word>
-[[gnu::always_inline, gnu::flatten]] inline LaneMask update_words(const Warp& warp,
-                                                                  const Instruction& instruction,
-                                                                  const Atomic atomic, u64 into,
-                                                                  Lanes<u64>& seen) {
+[[gnu::always_inline]] inline LaneMask update_words(const Warp& warp,
+                                                    const Instruction& instruction,
+                                                    const Atomic atomic, u64 into,
+                                                    Lanes<u64>& seen) {
   const AccessCache& site = warp.sites[instruction.site];
   std::byte* const lowest = data_of(warp, site, into);
   const Lanes<u64> operands = read_words(warp, instruction.sources[1]),
@@ -219,15 +220,19 @@ SyncObject flag_at(const MemoryRange& range) {
                           (range.allocation != nullptr ? range.allocation->address : 0)};
 }
 
+bool follows_flags(const Warp& warp, Space space) {
+  return space != Space::Local && (warp.worker->launch.kernel.follows_order ||
+                                   (space == Space::Shared && warp.block->cluster->clocks));
+}
+
 void notify_of_flag(const Accessor& accessor, const MemoryRange& range, Sync::Kind kind,
-                    bool is_ticket) {
+                    bool is_ticket, LaneMask other_lanes = 0) {
   const Worker& worker = *accessor.warp.worker;
   const Instruction& instruction = accessor.instruction;
-  if (!worker.launch.kernel.follows_order || range.data == nullptr || range.space == Space::Local)
-    return;
+  if (range.data == nullptr || !follows_flags(accessor.warp, range.space)) return;
   worker.notify({.kind = kind,
                  .warp = id_of(accessor.warp),
-                 .lanes = lane_bit(accessor.lane),
+                 .lanes = lane_bit(accessor.lane) | other_lanes,
                  .object = flag_at(range),
                  .semantics = instruction.semantics,
                  .is_ticket = is_ticket,
@@ -240,7 +245,7 @@ void acquire_from(const Accessor& accessor, const MemoryRange& range, const std:
                   bool has_changed_it, bool is_ticket) {
   u64 seen = 0;
   std::memcpy(&seen, value, std::min(sizeof seen, range.bytes));
-  note_poll(accessor.warp, flag_at(range).id, seen);
+  note_poll(accessor.warp, poll_digest(flag_at(range).id, seen));
   if (range.space == Space::Global && !has_changed_it) accessor.warp.block->has_polled = true;
   notify_of_flag(accessor, range, Sync::Kind::ReadFlag, is_ticket);
 }
@@ -249,17 +254,12 @@ void acquire_from(const Accessor& accessor, const MemoryRange& range, const std:
 // they would see its second arrival too, and that would hide any race between the two.
 bool defers_signal(Warp& warp, const Instruction& instruction) {
   Block& block = *warp.block;
-  Worker& worker = *warp.worker;
-  LaneMask& deferred = warp.extras->deferred_signals;
-  if ((std::exchange(deferred, deferred & ~warp.active) & warp.active) != 0) return false;
-  if (!block.has_polled || instruction.access.space == Space::Shared) return false;
+  const Worker& worker = *warp.worker;
+  if (has_given_way(warp) || !block.has_polled || instruction.access.space == Space::Shared)
+    return false;
   block.has_polled = false;
   if (!worker.holds_several_clusters() || !worker.launch.checked) return false;
-  deferred |= warp.active;
-  worker.tally.stop(instruction.number, warp.active);
-  worker.tally.start(instruction.number + 1, warp.active);
-  warp.park(warp.active, &instruction, Path::State::Spinning);
-  block.has_spinning_warps = true;
+  give_way(warp, instruction);
   return true;
 }
 
@@ -274,20 +274,26 @@ void pass_signals(Warp& warp, const Instruction& instruction, u64 into, const La
   const AccessCache& site = warp.sites[instruction.site];
   const u64 lowest = (site.space == Space::Shared ? site.array_offset : site.array_address) + into;
   worker.progressed = worker.progressed || writing != 0;
+  // Lanes that only read one word all see the same.
+  const LaneMask together = writing == 0 && site.shape.span == site.shape.bytes ? warp.active : 0;
+  const LaneMask lanes = together != 0 ? lane_bit(first_lane(together)) : warp.active;
   if (seen != nullptr) {
-    for (const unsigned lane : EachLane{warp.active})
-      note_poll(warp, lowest + site.shape.offsets[lane], (*seen)[lane]);
+    u64 digest = 0;
+    for (const unsigned lane : EachLane{lanes})
+      digest += poll_digest(lowest + site.shape.offsets[lane], (*seen)[lane]);
+    note_poll(warp, digest * std::max(1, std::popcount(together)));
     if (site.space == Space::Global && writing != warp.active) warp.block->has_polled = true;
   }
-  if (!worker.launch.kernel.follows_order) return;
+  if (!follows_flags(warp, site.space)) return;
   worker.was_exact = false;
   const MemoryRange first = range_of(warp, site, into);
-  for (const unsigned lane : EachLane{warp.active}) {
+  for (const unsigned lane : EachLane{lanes}) {
     MemoryRange range = first;
     range.offset += site.shape.offsets[lane];
     const Accessor accessor{warp, instruction, lane};
     const bool writes = has_lane(writing, lane);
-    if (seen != nullptr) notify_of_flag(accessor, range, Sync::Kind::ReadFlag, writes && counts);
+    if (seen != nullptr)
+      notify_of_flag(accessor, range, Sync::Kind::ReadFlag, writes && counts, together);
     if (writes) notify_of_flag(accessor, range, Sync::Kind::WriteFlag, false);
   }
 }

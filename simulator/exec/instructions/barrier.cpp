@@ -215,9 +215,10 @@ void decode_barrier(Decoder& decoder) {
 }
 
 void open_cluster_barrier_if_complete(Cluster& cluster) {
-  for (const Block& block : cluster.blocks) {
-    for (const Warp& warp : block.warps) {
-      if ((warp.alive & ~warp.extras->awaiting_cluster) != 0) return;
+  // The last warps are most often the last to arrive.
+  for (auto block = cluster.blocks.rbegin(); block != cluster.blocks.rend(); ++block) {
+    for (auto warp = block->warps.rbegin(); warp != block->warps.rend(); ++warp) {
+      if ((warp->alive & ~warp->extras->awaiting_cluster) != 0) return;
     }
   }
   for (Block& block : cluster.blocks) {
@@ -238,7 +239,8 @@ const Instruction* arrive_in_cluster(Warp& warp, const Instruction* instruction)
 
 const Instruction* wait_for_cluster(Warp& warp, const Instruction* instruction) {
   Cluster& cluster = *warp.block->cluster;
-  open_cluster_barrier_if_complete(cluster);
+  // Threads that it waited for may have exited meanwhile.
+  if ((warp.extras->awaiting_cluster & warp.active) != 0) open_cluster_barrier_if_complete(cluster);
   if ((warp.extras->awaiting_cluster & warp.active) == 0) {
     notify(warp, Sync::Kind::Wait, warp.active, cluster_barrier(cluster), instruction->semantics);
     warp.worker->progressed = true;

@@ -157,10 +157,21 @@ void exit_threads(Warp& warp) {
   if (block.barriers_in_use != 0) open_complete_barriers(block);
 }
 
-void note_poll(Warp& warp, u64 where, u64 value) {
-  constexpr u64 kMix = 0x9E3779B97F4A7C15;
-  u64& digest = warp.extras->polled;
-  digest = ((std::rotl(digest, 23) ^ where) * kMix + value) * 2 + 1;
+void give_way(Warp& warp, const Instruction& instruction) {
+  warp.extras->giving_way |= warp.active;
+  warp.worker->tally.stop(instruction.number, warp.active);
+  warp.worker->tally.start(instruction.number + 1, warp.active);
+  warp.park(warp.active, &instruction, Path::State::Spinning);
+  warp.block->has_spinning_warps = true;
+}
+
+bool has_given_way(Warp& warp) {
+  LaneMask& lanes = warp.extras->giving_way;
+  return (std::exchange(lanes, lanes & ~warp.active) & warp.active) != 0;
+}
+
+void note_poll(Warp& warp, u64 digest) {
+  warp.extras->polled = (warp.extras->polled + 2 * digest) | 1;
 }
 
 void add_control_opcodes(OpcodeTable& table) {

@@ -22,6 +22,18 @@ void exit_threads(Warp& warp);
 
 // The warp has looked at something that another thread may change. If it sees the same on two trips
 // round a loop, it is waiting, and gives way to other threads.
-void note_poll(Warp& warp, u64 where, u64 value);
+void note_poll(Warp& warp, u64 digest);
+
+// Those of several lanes add up.
+inline u64 poll_digest(u64 where, u64 value) {
+  constexpr u64 kMix = 0x9E3779B97F4A7C15;
+  const u64 mixed = (std::rotl(where, 29) ^ value) * kMix;
+  return mixed ^ mixed >> 31;
+}
+
+// The active lanes let all others run, and then come to the instruction again. It counts once.
+void give_way(Warp& warp, const Instruction& instruction);
+// Whether they have come back from that. Ask once each time that they run the instruction.
+bool has_given_way(Warp& warp);
 
 }  // namespace cudasim

@@ -151,7 +151,7 @@ void test(const Party& party) {
   if (complete) {
     notify(warp, Sync::Kind::Wait, party.lanes, at.object, instruction.semantics);
   } else {
-    note_poll(warp, party.address, at.state.phase);
+    note_poll(warp, poll_digest(party.address, at.state.phase));
   }
   Lanes<u32> results;
   results.fill(to_stored(complete));
@@ -181,12 +181,28 @@ const Instruction* run_steps(Warp& warp, const Instruction* instruction) {
   return instruction + 1;
 }
 
+// try_wait may suspend the thread for a while, which spares it some turns of its polling loop.
+const Instruction* wait_a_while(Warp& warp, const Instruction* instruction) {
+  if (has_given_way(warp) || warp.reads_undefined) return run_steps(warp, instruction);
+  const unsigned lane = first_lane(warp.active);
+  const SharedAddress address{
+      static_cast<u32>(warp.read_lane(instruction->sources[0], lane) + instruction->offset)};
+  const auto found = warp.block->mbarriers.find(address.offset());
+  if (found == warp.block->mbarriers.end() ||
+      ((found->second.phase ^ warp.read_lane(instruction->sources[1], lane)) & 1) != 0) {
+    return run_steps(warp, instruction);
+  }
+  give_way(warp, *instruction);
+  return instruction + 1;
+}
+
 template <Step Run>
 void decode_step(Decoder& decoder) {
   Form form{Run, take_space(decoder)};
   form.drops = decoder.take("arrive_drop");
   form.expects_bytes = decoder.take("expect_tx");
-  decoder.take_one_of({"arrive", "test_wait", "try_wait"});
+  const bool may_suspend = decoder.take("try_wait");
+  decoder.take_one_of({"arrive", "test_wait"});
   decoder.take("parity");
   decoder.take("noComplete");
   decoder.take("b64");
@@ -197,7 +213,7 @@ void decode_step(Decoder& decoder) {
   decoder.pending().offset = decoder.address(value - 1);
   decoder.operand_count() > value ? decoder.source(value, ptx::kB32) : decoder.constant(1);
   decoder.attach(form);
-  decoder.emit(run_steps, Flow::Handled, 0);
+  decoder.emit(may_suspend ? wait_a_while : run_steps, Flow::Handled, 0);
 }
 
 void decode_arrive_or_wait(Decoder& decoder) {

@@ -4,6 +4,7 @@
 #include "exec/instructions/whole_load_store.h"
 
 #include "exec/access/move_lanes.h"
+#include "exec/access/remote_request.h"
 #include "exec/access/whole_request.h"
 #include "exec/instructions/load_store.h"
 #include "exec/undefined/memory_marks.h"
@@ -250,13 +251,44 @@ const Instruction* store_comparing(Warp& warp, const Instruction* instruction, A
   return instruction + 1;
 }
 
+template <class Element>
+const Instruction* load_exactly(Warp& warp, const Instruction* instruction, AccessCache& site,
+                                u64 into) {
+  return check_read(warp, site, into) && passes_exact_check(warp, *instruction, site, into)
+             ? load_any<Element>(warp, instruction, site, into)
+             : load_by_lane(warp, instruction);
+}
+
+template <class Element>
+const Instruction* store_exactly(Warp& warp, const Instruction* instruction, AccessCache& site,
+                                 u64 into) {
+  return !warp.reads_undefined && passes_exact_check(warp, *instruction, site, into)
+             ? store_any<Element>(warp, instruction, site, into)
+             : store_by_lane(warp, instruction);
+}
+
+// For a request that the site cannot learn.
+template <AccessKind kKind, class Element>
+const Instruction* serve_unfamiliar(Warp& warp, const Instruction* instruction, AccessCache& site) {
+  constexpr bool kLoads = kKind == AccessKind::Read;
+  std::byte* const lowest =
+      site.goes_by_lane ? check_remote_request(warp, *instruction, kKind) : nullptr;
+  if (lowest == nullptr) return (kLoads ? load_by_lane : store_by_lane)(warp, instruction);
+  if constexpr (kLoads) {
+    gather<Element>(warp, *instruction, lowest, site.shape);
+  } else {
+    scatter<Element>(warp, *instruction, lowest, site.shape);
+  }
+  return instruction + 1;
+}
+
 const Instruction* serve_and_note(Warp& warp, const Instruction* instruction, AccessCache& site,
                                   u64 into) {
   const Instruction* const next = site.serve_unnoted(warp, instruction, site, into);
   const auto& access = instruction->access;
   if (site.space == Space::Shared && next != instruction + 1) {
     warp.block->cluster->clocks->check_reads(
-        warp, site.array_offset + into + access.nearest_follower,
+        warp, warp.block->slot, site.array_offset + into + access.nearest_follower,
         site.shape.span + access.farthest_follower - access.nearest_follower);
     return next;
   }
@@ -284,6 +316,7 @@ template <class Element>
 AccessCache::Serve choose_load(const Block& block, const Instruction& load,
                                const AccessCache& site) {
   const Layout layout = site.shape.layout;
+  if (site.exact_word_bytes != 0) return load_exactly<Element>;
   if (site.reported || site.shape.bytes != sizeof(Element) || layout == Layout::Scattered)
     return load_any<Element>;
   if constexpr (sizeof(Element) == 4) {
@@ -301,9 +334,10 @@ template <class Element>
 AccessCache::Serve choose_store(const Block& block, const Instruction& /*store*/,
                                 const AccessCache& site) {
   const Layout layout = site.shape.layout;
+  if (site.exact_word_bytes != 0) return store_exactly<Element>;
   if (site.space == Space::Global && site.shadow != nullptr && site.shadow->is_only_written &&
       site.shadow->compares_values && site.shape.bytes == sizeof(Element)) {
-    return store_comparing<std::make_unsigned_t<Element>>;
+    return store_comparing<Element>;
   }
   if (sizeof(Element) != 4 || site.shape.bytes != 4 || site.reported || layout > Layout::Runs)
     return store_any<Element>;
@@ -349,7 +383,7 @@ template <AccessKind kKind, class Address, class Element, bool kIndexed>
   constexpr bool kLoads = kKind == AccessKind::Read;
   u64 into = 0;
   if (!learn(warp, *instruction, site, kKind, into))
-    return (kLoads ? load_by_lane : store_by_lane)(warp, instruction);
+    return serve_unfamiliar<kKind, Element>(warp, instruction, site);
   site.bias = into - scaled_operand<Address, kIndexed>(warp, *instruction, site);
   site.serve =
       (kLoads ? choose_load<Element> : choose_store<Element>)(*warp.block, *instruction, site);

@@ -20,7 +20,7 @@ class ClockObserver final : public Observer {
   }
   void on_block_end(BlockId block) override { cluster_at(block.slot).clocks->finish(); }
   void on_sync(const Sync& sync) override {
-    if (sync.kind == Sync::Kind::ReadFlag || sync.kind == Sync::Kind::WriteFlag) return;
+    if (sync.is_flag() && sync.object.slot == kNoSlot) return;
     cluster_at(sync.object.slot != kNoSlot ? sync.object.slot : sync.warp.block.slot)
         .clocks->follow(sync);
   }
@@ -134,21 +134,18 @@ void ClockPrefilter::check(const Accessor& accessor, const MemoryRange& range, U
   }
 }
 
-void ClockPrefilter::check_reads(const Warp& warp, u64 offset, u64 bytes) {
-  const u32 slot = warp.block->slot;
-  Stretch& stretch = by_warps_[clocks_.warp_number(slot, warp.index)];
+void ClockPrefilter::check_reads(const Warp& warp, u32 slot, u64 offset, u64 bytes) {
+  Stretch& stretch = by_warps_[clocks_.warp_number(warp.block->slot, warp.index)];
   stretch.lanes |= warp.active;
   stretch.sets[kRead].add(word_at(slot, offset), word_at(slot, offset + bytes - 1));
 }
 
-void ClockPrefilter::check_request(const Warp& warp, const AccessCache& site, u64 into, Uses uses,
-                                   const Epoch* engine) {
-  const Shape& shape = site.shape;
-  const u64 lowest = site.array_offset + into;
+void ClockPrefilter::check_request(const Warp& warp, const Shape& shape, u32 slot, u64 lowest,
+                                   Uses uses, const Epoch* engine) {
   const bool writes = uses == kPlainWrite;
-  if (uses == kPlainRead && !lane_uses_) return check_reads(warp, lowest, shape.span);
+  if (uses == kPlainRead && !lane_uses_) return check_reads(warp, slot, lowest, shape.span);
   const Kind kind = kind_of(uses);
-  const u32 slot = warp.block->slot, number = clocks_.warp_number(slot, warp.index);
+  const u32 number = clocks_.warp_number(warp.block->slot, warp.index);
   Stretch& stretch = stretch_for(number, shape.lanes, engine);
   for (const Shape::Run& run : shape.runs()) {
     const u64 start = lowest + run.offset;
@@ -211,13 +208,11 @@ void ClockPrefilter::compare_with_pasts(const Stretch& stretch, u32 warp, bool b
     known_to_lane_.set(warp, clocks_.now(warp) + 1);
     known = &known_to_lane_;
   }
-  const bool reads = !stretch.sets[kRead].empty();
-  const FlatClock& seen = writes_seen(*known, warp, by_async_proxy && reads);
-  for (const Kind earlier : {kRead, kWritten, kAtomic}) {
-    const FlatClock& finished = earlier == kRead ? *known : seen;
-    for (const Kind kind : {kRead, kWritten, kAtomic}) {
-      const WordSet& words = stretch.sets[kind];
-      if (words.empty() || (kind == earlier && kind != kWritten)) continue;
+  const FlatClock& seen = writes_seen(*known, warp, by_async_proxy && !stretch.sets[kRead].empty());
+  for (const Kind kind : {kRead, kWritten, kAtomic}) {
+    const WordSet& words = stretch.sets[kind];
+    if (words.empty()) continue;
+    const auto compare_with = [&](Kind earlier, const FlatClock& finished) {
       past_ends_[earlier].for_each_ahead_of(finished, [&](u32 agent) {
         const Past& past = pasts_[agent][earlier];
         const u32 time = finished[agent];
@@ -225,7 +220,10 @@ void ClockPrefilter::compare_with_pasts(const Stretch& stretch, u32 warp, bool b
           if (words.meets(*ended->words)) doubt(words.first_in_common(*ended->words));
         }
       });
-    }
+    };
+    compare_with(kWritten, seen);
+    if (kind != kRead) compare_with(kRead, *known);
+    if (kind != kAtomic) compare_with(kAtomic, seen);
   }
 }
 
@@ -289,7 +287,7 @@ void ClockPrefilter::follow_mbarrier(const Sync& sync) {
 void ClockPrefilter::follow(const Sync& sync) {
   using enum Sync::Kind;
   if (sync.range != nullptr) follow_mbarrier(sync);
-  if (sync.kind == Use) return;
+  if (sync.kind == Use || (sync.is_flag() && !clocks_.carries_order(sync))) return;
   end_engines_stretch();
   if (sync.kind == BlockBarrier) {
     for (u32 index = 0; index < launch_.warps; ++index)

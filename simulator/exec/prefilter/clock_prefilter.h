@@ -11,7 +11,7 @@
 #include <memory>
 
 #include "events/analysis.h"
-#include "exec/access/access_cache.h"
+#include "exec/access/accessor.h"
 #include "exec/prefilter/lane_uses.h"
 #include "exec/prefilter/tags.h"
 #include "exec/prefilter/warp_clocks.h"
@@ -38,11 +38,11 @@ class ClockPrefilter {
 
   // One lane's access.
   void check(const Accessor& accessor, const MemoryRange& range, Uses uses);
-  // A request with the site's shape and array, whose lowest address is `into` that array.
-  void check_request(const Warp& warp, const AccessCache& site, u64 into, Uses uses,
+  // The rest take offsets in the shared memory of the block at `slot`.
+  void check_request(const Warp& warp, const Shape& shape, u32 slot, u64 lowest, Uses uses,
                      const Epoch* engine);
   // The active lanes read somewhere within these bytes. Not if Kernel::clocks_follow_lanes.
-  void check_reads(const Warp& warp, u64 offset, u64 bytes);
+  void check_reads(const Warp& warp, u32 slot, u64 offset, u64 bytes);
 
  private:
   enum Kind : u8 { kRead, kWritten, kAtomic, kKinds };

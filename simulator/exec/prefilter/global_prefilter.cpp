@@ -329,10 +329,12 @@ void GlobalPrefilter::check_tags(const Warp& warp, AllocationUse& use, u64 base,
   }
   if (clashes) doubt(use);
   page.bytes_used += static_cast<u32>(lane_bytes * lanes);
-  // No barrier covers what an engine does, which is one lane's access at a time.
-  for (u64 word = start >> use.word_shift; by_engine && word << use.word_shift < start + lane_bytes;
-       ++word) {
-    tags[word] |= kForEver << kNumberShift | Rule::kSeveralGroups;
+  if (!by_engine) return;
+  // No barrier covers what an engine does.
+  for (const Shape::Run& run : runs) {
+    const u64 first = start + run.offset, end = first + run.bytes(lane_bytes);
+    for (u64 word = first >> word_shift; word << word_shift < end; ++word)
+      tags[word] |= kForEver << kNumberShift | Rule::kSeveralGroups;
   }
 }
 

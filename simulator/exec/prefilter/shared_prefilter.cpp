@@ -28,7 +28,7 @@ struct SharedPrefilter::Rule {
 
 SharedPrefilter::SharedPrefilter(Block& block)
     : block_(block),
-      word_shift_(std::countr_zero(block.worker.launch.kernel.narrowest_shared_store)),
+      word_shift_(std::countr_zero(block.worker.launch.kernel.shared_tag_bytes)),
       tags_((block.worker.launch.shared_bytes >> word_shift_) + 1 + kVectorLanes),
       copies_(block.worker.launch.warps) {}
 
@@ -41,6 +41,14 @@ void raise_shared_level(Kernel& kernel, u32 array, CheckLevel level) {
 
 void SharedPrefilter::raise_level(u32 array, CheckLevel level) const {
   raise_shared_level(block_.worker.launch.kernel, array, level);
+}
+
+// A kernel that sets one bool should not pay for a tag on every byte of its tiles.
+void SharedPrefilter::doubt(u32 array) const {
+  Kernel& kernel = block_.worker.launch.kernel;
+  if (kernel.shared_tag_bytes == kernel.narrowest_shared_store)
+    raise_level(array, CheckLevel::Clocks);
+  throw Retry{.adjust = [&kernel] { kernel.shared_tag_bytes = kernel.narrowest_shared_store; }};
 }
 
 void SharedPrefilter::start_block() {
@@ -107,7 +115,7 @@ bool SharedPrefilter::check(const Accessor& accessor, const MemoryRange& range, 
     return true;
   if (tag_run(rule_for(accessor.warp, range.array, uses), tags_.data(), word_shift_, range.offset,
               range.bytes, accessor.lane, 1, false)) {
-    raise_level(range.array, CheckLevel::Clocks);
+    doubt(range.array);
   }
   return true;
 }
@@ -115,7 +123,8 @@ bool SharedPrefilter::check(const Accessor& accessor, const MemoryRange& range, 
 [[gnu::flatten]] void SharedPrefilter::check_request(const Warp& warp, const AccessCache& site,
                                                      u64 into, Uses uses, const Epoch* engine) {
   if (site.level == CheckLevel::Clocks)
-    return block_.cluster->clocks->check_request(warp, site, into, uses, engine);
+    return block_.cluster->clocks->check_request(warp, site.shape, block_.slot,
+                                                 site.array_offset + into, uses, engine);
   if (uses == kStrongWrite && site.level == CheckLevel::Writes &&
       atomics_need_no_tags(site.shared_array)) {
     return;
@@ -127,7 +136,7 @@ bool SharedPrefilter::check(const Accessor& accessor, const MemoryRange& range, 
     clashes |= tag_run(rule, tags_.data(), word_shift_, site.array_offset + into + run.offset,
                        shape.bytes, run.lane, run.lanes, run.broadcast);
   }
-  if (clashes) raise_level(site.shared_array, CheckLevel::Clocks);
+  if (clashes) doubt(site.shared_array);
 }
 
 void SharedPrefilter::retag(const Copy& copy, LaneMask lanes, u32 first, u32 lane_step) {

@@ -94,6 +94,7 @@ class SharedPrefilter {
   Rule rule_for(const Warp& warp, u32 array, Uses uses);
   void retag(const Copy& copy, LaneMask lanes, u32 first, u32 lane_step);
   bool atomics_need_no_tags(u32 array);
+  [[noreturn, gnu::noinline]] void doubt(u32 array) const;
   [[noreturn]] void raise_level(u32 array, CheckLevel level) const;
 
   Block& block_;

@@ -21,6 +21,7 @@ void WarpClocks::start() {
   for (WarpState& warp : warps_) {
     static_cast<Progress&>(warp) = {};
     warp.busy_until = 0;
+    warp.has_fenced = false;
     warp.groups.resize(1);
     warp.groups[0].lanes = kAllLanes;
     for (FlatClock* clock : {&warp.groups[0].known, &warp.visible, &warp.signalled,
@@ -81,11 +82,23 @@ LaneMask WarpClocks::with_exited(const Sync& sync) const {
   return (block.warps[sync.warp.index].alive & ~sync.lanes) == 0 ? kAllLanes : sync.lanes;
 }
 
+// A flag at the place of an earlier mbarrier, or the reverse, is another object.
+u64 WarpClocks::key_of(const Sync& sync) const {
+  return sync.object.id << 6 | (sync.object.slot - first_slot_) << 1 | (sync.is_flag() ? 1 : 0);
+}
+
 WarpClocks::BarrierState& WarpClocks::barrier_of(const Sync& sync) {
-  const u64 key = sync.object.id * cluster_.blocks.size() + (sync.object.slot - first_slot_);
-  if (last_barrier_.second == nullptr || last_barrier_.first != key)
-    last_barrier_ = {key, &barriers_[key]};
-  return *last_barrier_.second;
+  const u64 key = key_of(sync);
+  auto& [recent_key, barrier] =
+      recent_barriers_[(sync.object.id / sizeof(u64) + sync.object.id + sync.object.slot * 8) %
+                       recent_barriers_.size()];
+  if (barrier == nullptr || recent_key != key) barrier = &barriers_[recent_key = key];
+  return *barrier;
+}
+
+bool WarpClocks::carries_order(const Sync& flag) const {
+  if (flag.kind == Sync::Kind::ReadFlag) return has_flags_ && barriers_.contains(key_of(flag));
+  return flag.semantics.releases || warps_[warp_of(flag)].has_fenced;
 }
 
 void WarpClocks::add_progress(FlatClock& clock, u32 warp, const Progress& progress) {
@@ -173,6 +186,7 @@ void WarpClocks::await_engine(const Sync& sync) {
 
 void WarpClocks::fence(const Sync& sync) {
   if (!sync.semantics.releases) return;
+  warps_[warp_of(sync)].has_fenced = true;
   Message& fenced = warps_[warp_of(sync)].fenced;
   const bool is_wide = has_several_blocks_ && sync.semantics.scope != Scope::Block;
   release(is_wide ? fenced.wide : fenced.ordered, warp_of(sync), sync.lanes);
@@ -271,9 +285,12 @@ void WarpClocks::follow(const Sync& sync) {
     case Complete:
       return complete(sync);
     case Wait:
-      return wait(sync);
     case ReadFlag:
+      return wait(sync);
     case WriteFlag:
+      has_flags_ = true;
+      arrive(sync);
+      return complete(sync);
     case Use:
       return;
   }

@@ -83,6 +83,8 @@ class WarpClocks {
   bool are_all_users(u32 warp, LaneMask lanes) const { return (agents_[warp].users & ~lanes) == 0; }
   // For a Use: whether the mbarrier was initialised before it.
   bool follows_init(const Sync& use);
+  // For a read or write of a flag in shared memory: whether there is anything to follow.
+  bool carries_order(const Sync& flag) const;
   // A WarpBarrier must be for a whole warp.
   void follow(const Sync& sync);
 
@@ -108,6 +110,7 @@ class WarpClocks {
     FlatClock visible;
     FlatClock signalled;  // what came before a cluster barrier, released or not
     Message fenced;
+    bool has_fenced = false;
   };
   struct PartialArrival {
     LaneMask lanes = 0;
@@ -125,6 +128,7 @@ class WarpClocks {
   u32 index_of(u32 rank, u32 id);
   u32 warp_of(const Sync& sync) const { return warp_number(sync.warp.block.slot, sync.warp.index); }
   LaneMask with_exited(const Sync& sync) const;
+  u64 key_of(const Sync& sync) const;
   BarrierState& barrier_of(const Sync& sync);
 
   void add_progress(FlatClock& clock, u32 warp, const Progress& progress);
@@ -147,7 +151,8 @@ class WarpClocks {
   std::vector<Agent> agents_;
   std::vector<u32> engine_indices_;  // by rank and id; 0 until first used
   std::unordered_map<u64, BarrierState> barriers_;
-  std::pair<u64, BarrierState*> last_barrier_{0, nullptr};
+  std::array<std::pair<u64, BarrierState*>, 32> recent_barriers_{};
+  bool has_flags_ = false;  // a flag is a barrier that each write completes
   FlatClock proxy_fenced_, init_fenced_;
   FlatClock signalling_, signalled_;  // at the cluster's barrier
   FlatClock scratch_;

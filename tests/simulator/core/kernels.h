@@ -23,7 +23,7 @@ inline std::string kernel_with(const std::string& body) {
 .reg .pred %p<8>;
 .reg .b32 %t, %g, %r<32>;
 .reg .b64 %in, %out, %a<8>;
-.shared .align 4 .b8 tile[1024];
+.shared .align 8 .b8 tile[1024];
 ld.param.u64 %in, [in];
 ld.param.u64 %out, [out];
 mov.u32 %t, %tid.x;
@@ -67,25 +67,35 @@ struct Outcome {
   bool needed_exact_check;
 };
 
+struct TestLaunch {
+  TestLaunch(const std::string& body, u32 blocks, u32 threads, const Words& in, const Words& out)
+      : ptx(kernel_with(body)), program({ptx}) {
+    request.kernel = program.kernel("k", 0);
+    request.grid = {blocks};
+    request.block = {threads};
+    const std::array<u64, 2> arguments{in.address(), out.address()};
+    request.parameters.resize(sizeof arguments);
+    std::memcpy(request.parameters.data(), arguments.data(), sizeof arguments);
+  }
+
+  std::string ptx;
+  Program program;
+  LaunchRequest request;
+};
+
+inline void check_all_exactly(Kernel& kernel) {
+  kernel.least_global_level = CheckLevel::Exact;
+  std::ranges::fill(kernel.shared_levels, CheckLevel::Exact);
+  kernel.follows_order = true;
+}
+
 inline Outcome run(const std::string& body, u32 blocks, u32 threads, const Words& in,
                    const Words& out, CheckLevel level = CheckLevel::Writes, u32 cluster = 1) {
-  const std::string ptx = kernel_with(body);
-  Program program({ptx});
-  LaunchRequest request;
-  request.kernel = program.kernel("k", 0);
-  if (level == CheckLevel::Exact) {
-    request.kernel->least_global_level = level;
-    std::ranges::fill(request.kernel->shared_levels, level);
-    request.kernel->follows_order = true;
-  }
-  request.grid = {blocks};
-  request.block = {threads};
-  request.cluster = {cluster};
-  const std::array<u64, 2> arguments{in.address(), out.address()};
-  request.parameters.resize(sizeof arguments);
-  std::memcpy(request.parameters.data(), arguments.data(), sizeof arguments);
-  const LaunchResult result = run_kernel(request);
-  return {result.fault, result.reports.at(0).total, request.kernel->follows_order};
+  TestLaunch launch(body, blocks, threads, in, out);
+  launch.request.cluster = {cluster};
+  if (level == CheckLevel::Exact) check_all_exactly(*launch.request.kernel);
+  const LaunchResult result = run_kernel(launch.request);
+  return {result.fault, result.reports.at(0).total, launch.request.kernel->follows_order};
 }
 
 inline auto fields_of(const Counts& counts) {

@@ -26,7 +26,8 @@ struct Step {
     Arrive,  // at a new mbarrier
     RelaxedArrive,
     ArriveWhenCopied,
-    Wait,  // for the mbarrier of an earlier step
+    Signal,  // a release that counts up a new flag
+    Wait,    // for the mbarrier or the flag of an earlier step
     Fence,
     ProxyFence,
     SyncThreads,
@@ -40,6 +41,7 @@ struct Step {
   u32 stride, offset;  // they use word (thread * stride + offset) % kWords
   bool is_remote;      // in the other block of the cluster
   u32 awaited;
+  u32 signals = 0;  // that it waits for, if at a flag
 };
 using enum Step::Kind;
 
@@ -125,7 +127,7 @@ class Model {
     if (step.kind == Copy) own.copies.set(event_of(thread));
     if (step.kind == BulkCopy) arrived.set(event_of(thread));
     if (step.kind == AwaitCopies) own.known |= own.copies;
-    if (step.kind == Arrive || step.kind == BulkCopy) arrived |= own.known;
+    if (step.kind == Arrive || step.kind == BulkCopy || step.kind == Signal) arrived |= own.known;
     if (step.kind == RelaxedArrive) arrived |= own.fenced;
     if (step.kind == ArriveWhenCopied) arrived |= own.copies;
     if (step.kind == Wait) own.known |= mbarriers_[{block, step.awaited}];
@@ -151,30 +153,22 @@ Step random_step(std::mt19937& random, const Scenario& scenario) {
   };
   const auto [first, end] = pick(std::initializer_list<std::pair<u32, u32>>{
       {0, 96}, {0, 96}, {0, 96}, {0, 96}, {0, 32}, {32, 64}, {32, 96}, {0, 1}, {1, 96}, {16, 48}});
-  Step step{pick({Read,        Read,          Read,
-                  Read,        Read,          Write,
-                  Write,       Write,         Write,
-                  Write,       Atomic,        Copy,
-                  Copy,        BulkCopy,      BulkRead,
-                  AwaitCopies, Arrive,        Arrive,
-                  Arrive,      RelaxedArrive, ArriveWhenCopied,
-                  Wait,        Wait,          Wait,
-                  Wait,        Wait,          Wait,
-                  Fence,       ProxyFence,    SyncThreads,
-                  SyncWarps,   SyncWarp,      SyncHalves,
-                  SyncCluster}),
-            first,
-            end,
-            pick({1U, 1U, 1U, 1U, 1U, 3U, 0U}),
-            pick({0U, 0U, 0U, 1U, 16U, 32U, 96U}),
-            false,
-            0};
+  // Any kind, but most often an access, an arrival or a wait.
+  const auto any_kind = static_cast<Step::Kind>(random() % (static_cast<u32>(SyncCluster) + 1));
+  const Step::Kind kind =
+      random() % 2 == 0 ? any_kind : pick({Read, Read, Write, Write, Arrive, Wait, Wait});
+  Step step{
+      kind,  first, end, pick({1U, 1U, 1U, 1U, 1U, 3U, 0U}), pick({0U, 0U, 0U, 1U, 16U, 32U, 96U}),
+      false, 0};
   step.is_remote = step.kind <= Atomic && scenario.blocks == 2 && random() % 3 == 0;
   if (step.kind == BulkCopy || step.kind == BulkRead) step.end = step.first + 1;
   if (step.kind == SyncWarps) step.end = (step.first = pick({0U, 32U})) + 64;
   if (step.kind != Wait) return step;
   for (step.awaited = static_cast<u32>(scenario.steps.size()); step.awaited-- > 0;) {
-    if (has_mbarrier(scenario.steps[step.awaited]) && random() % 4 != 0) return step;
+    const Step& earlier = scenario.steps[step.awaited];
+    if (earlier.kind == Signal) step.signals = earlier.end - earlier.first;
+    if ((has_mbarrier(earlier) || earlier.kind == Signal) && random() % 4 != 0) return step;
+    step.signals = 0;
   }
   return random_step(random, scenario);
 }
@@ -226,7 +220,13 @@ std::string ptx_of(const Step& step, u32 number) {
       return text("mbarrier.arrive.relaxed.cta.shared.b64 _, ", own, ";\n");
     case ArriveWhenCopied:
       return text("cp.async.mbarrier.arrive.noinc.shared.b64 ", own, ";\n");
+    case Signal:
+      return text("red.release.cta.shared.add.u32 ", own, ", 1;\n");
     case Wait:
+      if (step.signals != 0) {
+        return text("WAIT", number, ":\nld.acquire.cta.shared.u32 %r4, [%r11+", 8 * step.awaited,
+                    "];\nsetp.lt.u32 %p1, %r4, ", step.signals, ";\n@%p1 bra WAIT", number, ";\n");
+      }
       return text("WAIT", number, ":\nmbarrier.try_wait.parity.shared.b64 %p1, [%r11+",
                   8 * step.awaited, "], 0;\n@!%p1 bra WAIT", number, ";\n");
     case Fence:
@@ -257,6 +257,7 @@ std::string ptx_of(const Scenario& scenario) {
       "mad.lo.s32 %r2, %t, 8, %r10;\nsetp.lt.u32 %p0, %t, 64;\n",
       "@%p0 st.shared.u64 [%r2], 0;\nsetp.eq.u32 %p0, %t, 0;\n");
   for (u32 number = 0; const Step& step : scenario.steps) {
+    if (step.kind == Signal) ptx += text("@%p0 st.shared.u32 [%r11+", 8 * number, "], 0;\n");
     if (has_mbarrier(step))
       ptx += text("@%p0 mbarrier.init.shared.b64 [%r11+", 8 * number, "], ", step.end - step.first,
                   ";\n");

@@ -1,0 +1,51 @@
+// The history of each word of global memory that is under the exact check.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "analysis/races/history.h"
+#include "memory/allocation.h"
+
+namespace cudasim {
+
+// A cell is as large as the word that it stands for, or larger. So a page that has not been used
+// for a while is packed, as runs of equal cells.
+class GlobalCells {
+ public:
+  // Those of the page with this byte. They last until the next call.
+  std::span<Histories::Id> page_at(const Allocation& allocation, u64 offset, unsigned word_shift) {
+    const u64 first = offset - offset % kPageBytes;
+    if (last_address_ != allocation.address + first) open(allocation, first, word_shift);
+    return last_cells_;
+  }
+
+  // Of those that are not packed. Calls visit(cell).
+  template <class Visit>
+  void for_each(Visit visit) {
+    for (auto& [address, page] : pages_) std::ranges::for_each(page.cells, visit);
+  }
+  u64 size() const { return open_cells_; }
+
+ private:
+  struct Run {
+    u32 length;
+    Histories::Id cell;
+  };
+  struct CellPage {
+    std::vector<Histories::Id> cells;  // empty while it is packed
+    std::vector<Run> runs;
+    u32 openings = 0;
+  };
+
+  void open(const Allocation& allocation, u64 first, unsigned word_shift);
+  void pack(CellPage& page);
+
+  std::unordered_map<u64, CellPage> pages_;  // by address
+  std::deque<CellPage*> to_pack_;            // earliest first
+  u64 open_cells_ = 0;
+  u64 last_address_ = ~u64{0};
+  std::span<Histories::Id> last_cells_;
+};
+
+}  // namespace cudasim
