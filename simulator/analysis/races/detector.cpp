@@ -29,6 +29,7 @@ RaceDetector::RaceDetector(const Grid& grid, FindingLog& findings, LaterWrites& 
       findings_(findings),
       reporter_(grid, findings),
       ordering_(grid),
+      global_(histories_),
       later_(later),
       nodes_before_merging_(kFewestNodesToMerge),
       accepted_lines_(grid.kernel.lines.size()) {}

@@ -13,6 +13,8 @@ namespace cudasim {
 // for a while is packed, as runs of equal cells.
 class GlobalCells {
  public:
+  explicit GlobalCells(Histories& histories) : histories_(histories) {}
+
   // Those of the page with this byte. They last until the next call.
   std::span<Histories::Id> page_at(const Allocation& allocation, u64 offset, unsigned word_shift) {
     const u64 first = offset - offset % kPageBytes;
@@ -20,17 +22,23 @@ class GlobalCells {
     return last_cells_;
   }
 
-  // Of those that are not packed. Calls visit(cell).
+  // Calls visit(cell), which may change any part of the history but its last write.
   template <class Visit>
   void for_each(Visit visit) {
-    for (auto& [address, page] : pages_) std::ranges::for_each(page.cells, visit);
+    for (auto& [address, page] : pages_) {
+      std::ranges::for_each(page.cells, visit);
+      for (Run& run : page.runs) visit(run.pattern);
+    }
   }
-  u64 size() const { return open_cells_; }
+  // How many it would visit.
+  u64 size() const { return size_; }
 
  private:
+  // Most runs differ only in the warp that wrote them, so without that they share one history.
   struct Run {
-    u32 length;
-    Histories::Id cell;
+    u16 length, agent;
+    u32 block;
+    Histories::Id pattern;
   };
   struct CellPage {
     std::vector<Histories::Id> cells;  // empty while it is packed
@@ -39,11 +47,13 @@ class GlobalCells {
   };
 
   void open(const Allocation& allocation, u64 first, unsigned word_shift);
+  Histories::Id with_writer(Histories::Id history, u32 block, u16 agent);
   void pack(CellPage& page);
 
+  Histories& histories_;
   std::unordered_map<u64, CellPage> pages_;  // by address
   std::deque<CellPage*> to_pack_;            // earliest first
-  u64 open_cells_ = 0;
+  u64 size_ = 0;
   u64 last_address_ = ~u64{0};
   std::span<Histories::Id> last_cells_;
 };
