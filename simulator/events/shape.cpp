@@ -4,6 +4,17 @@
 
 namespace cudasim {
 
+namespace {
+
+LaneMask lanes_near_the_last(const Lanes<u32>& offsets, u32 distance) {
+  LaneMask near = 0;
+  for (unsigned lane = 1; lane < kWarpSize; ++lane)
+    near |= offsets[lane] - offsets[lane - 1] + distance < 2 * distance ? kLaneBits[lane] : 0;
+  return near;
+}
+
+}  // namespace
+
 // Programs whose shapes keep changing come here for every request, so each loop must vectorise.
 void Shape::learn(const Lanes<u64>& addresses, LaneMask active, u32 lane_bytes, u32 scale) {
   constexpr u64 kReach = u64{1} << 31;
@@ -59,6 +70,9 @@ void Shape::learn(const Lanes<u64>& addresses, LaneMask active, u32 lane_bytes, 
            : !any(not_runs)       ? Layout::Runs
            : !any(not_broadcasts) ? Layout::Broadcasts
                                   : Layout::Scattered;
+  constexpr u32 kNear = 256;
+  is_spread_out = layout == Layout::Scattered && span > kWarpSize * kNear &&
+                  std::popcount(lanes_near_the_last(offsets, kNear) & active) <= 4;
 }
 
 void Shape::find_runs() const {

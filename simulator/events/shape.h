@@ -28,6 +28,7 @@ struct Shape {
   u32 bytes = 0;  // for each lane
   u64 span = 0;   // from the lowest byte to just past the highest, or kIrregular
   Layout layout = Layout::Scattered;
+  bool is_spread_out = false;  // few neighbouring lanes are close, as with a table of indices
 
   // The same again, in the forms that `matches` reads.
   alignas(32) Lanes<u32> narrow_offsets{}, narrow_active{};  // offsets in units of `scale`

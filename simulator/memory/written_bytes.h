@@ -53,7 +53,8 @@ class WrittenBytes {
     });
   }
   void expect_gaps();
-  void explain(u64 offset, u64 bytes, UndefinedByte mark);  // within one page
+  void explain(u64 offset, u64 bytes, UndefinedByte mark);               // within one page
+  const u64* word_of(u64 offset) const { return &words_[offset / 64]; }  // unless complete()
   std::span<u64> words_of_page(u64 page) const;
   void settle(std::span<const u64> before, std::span<const u64> after);
 

@@ -56,9 +56,28 @@ bool suits_whole_requests(Warp& warp, AccessCache& site, const MemoryRange& rang
 
 [[gnu::flatten, gnu::noinline]] void check_global_write(Warp& warp, const AccessCache& site,
                                                         u64 into) {
-  for_each_page_of(site.shape, into, [&](u64 base, std::span<const Shape::Run> runs) {
-    check_write_in_page(warp, site, base, site.shape.bytes, runs);
-  });
+  const Shape& shape = site.shape;
+  if (!shape.is_spread_out) {
+    return for_each_page_of(shape, into, [&](u64 base, std::span<const Shape::Run> runs) {
+      check_write_in_page(warp, site, base, shape.bytes, runs);
+    });
+  }
+  for (const unsigned lane : EachLane{shape.lanes}) {
+    const Shape::Run alone{0, static_cast<u8>(lane), 1, false};
+    check_write_in_page(warp, site, into + shape.offsets[lane], shape.bytes, {&alone, 1});
+  }
+}
+
+// So that the CPU waits for all the lanes' cache lines at once, while their cost is worked out.
+// GCC drops a call of a function that only prefetches.
+[[gnu::always_inline]] inline void prefetch_lanes(const Allocation& allocation, const Shape& shape,
+                                                  u64 into, bool writes) {
+  for (const u32 offset : shape.offsets) __builtin_prefetch(allocation.data + into + offset);
+  for (const unsigned lane : EachLane{writes ? shape.lanes : 0}) {
+    const u64 offset = into + shape.offsets[lane];
+    __builtin_prefetch(&allocation.pages[offset / kPageBytes]);
+    if (!allocation.written.complete()) __builtin_prefetch(allocation.written.word_of(offset));
+  }
 }
 
 }  // namespace
@@ -81,6 +100,8 @@ u64 learn_request(Warp& warp, const Instruction& instruction, AccessCache& site,
 
   if (site.space != range.space) site.forget_costs();
   const auto into = static_cast<u64>(range.offset - range.array_offset);
+  if (shape.is_spread_out && range.allocation != nullptr)
+    prefetch_lanes(*range.allocation, shape, into, kind != AccessKind::Read);
   site.space = range.space;
   site.kind = kind;
   site.array_address = lowest - into;
