@@ -72,7 +72,6 @@ void show_occupancy(Row& row, Kernel kernel, int block) {
   const int most_threads = device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
   row.add("blocks/SM", blocks_per_sm)
       .add("occupancy %", std::round(100.0 * blocks_per_sm * block / most_threads));
-  if (simulated()) return;  // registers are given out after PTX, which is what the simulator runs
   cudaFuncAttributes attributes;
   CHECK(cudaFuncGetAttributes(&attributes, kernel));
   row.add("registers", attributes.numRegs).add("local bytes", attributes.localSizeBytes);

@@ -69,7 +69,7 @@ void run_ell(Lesson& lesson, const Expectation& expected, Csr a, int width, cons
   const double padded = 1.0 * a.rows * width;
   if (padded > 2.0 * a.entries + 10'000 || padded > kMostEntries) {
     return lesson.skip("ell",
-                       formatted("padding would make %.3g entries of %d", padded, a.entries));
+                       formatted("padding would turn %d entries into %.3g", a.entries, padded));
   }
   lesson.require_memory(8 * padded, 1);
   const DeviceBuffer<int> d_column(a.rows * width);
