@@ -1,5 +1,7 @@
 #include "api/allocate.h"
 
+#include <cstdlib>
+
 #include "api/capture.h"
 #include "api/device.h"
 #include "api/host/host_array.h"
@@ -10,6 +12,7 @@
 #include "api/registry.h"
 #include "api/warnings.h"
 #include "base/settings.h"
+#include "base/text.h"
 #include "memory/device_memory.h"
 #include "queue/in_flight.h"
 #include "queue/page_guard.h"
@@ -33,6 +36,20 @@ Allocation* allocation_at(const void* pointer) {
 
 bool is_page_locked(const Allocation* allocation) {
   return allocation != nullptr && allocation->page_locked();
+}
+
+[[noreturn]] void fail_for_want_of_memory(size_t bytes) {
+  if (const auto as_signed = static_cast<s64>(bytes); as_signed < 0) {
+    fail_with_warning(cudaErrorMemoryAllocation,
+                      text("the size is ", as_signed, ". If an int overflowed, use size_t."));
+  }
+  // Even a program that checks would take the simulator's own limit for the card's.
+  if (std::getenv("CUDASIM_MEMORY") == nullptr) {
+    fail_with_warning(cudaErrorMemoryAllocation,
+                      text("there is no room for ", bytes, " bytes in the simulator's ",
+                           settings().memory_bytes, ". CUDASIM_MEMORY gives it more."));
+  }
+  fail(cudaErrorMemoryAllocation);
 }
 
 void allocate_into(void** pointer, size_t bytes, MemoryKind kind) {
@@ -73,7 +90,7 @@ void* allocate(size_t bytes, MemoryKind kind, int device) {
   if (bytes == 0) return nullptr;
   watch_for_host_faults();
   const Allocation* allocation = device_memory().allocate(bytes, kind, device);
-  require(allocation != nullptr, cudaErrorMemoryAllocation);
+  if (allocation == nullptr) fail_for_want_of_memory(bytes);
   if (allocation->host_visible()) add_host_visible(*allocation);
   return reinterpret_cast<void*>(allocation->address);
 }

@@ -4,6 +4,7 @@
 
 #include "api/device.h"
 #include "api/host/host_array.h"
+#include "api/process.h"
 #include "api/warnings.h"
 #include "base/text.h"
 #include "queue/call_stack.h"
@@ -13,15 +14,35 @@ namespace {
 
 struct Failure {
   cudaError_t error;
+  bool is_explained;
 };
+
+// Programs provoke these on purpose, to learn something.
+bool is_an_answer(cudaError_t error) {
+  return error == cudaErrorNotReady || error == cudaErrorPeerAccessAlreadyEnabled ||
+         error == cudaErrorHostMemoryAlreadyRegistered || error == cudaErrorGraphExecUpdateFailure;
+}
+
+void warn_of_failure(cudaError_t error, const std::string& why) {
+  warn(CallStack::here(), text("this call fails with ", cudaGetErrorName(error), ": ", why));
+}
+
+// A program that drops an error goes wrong later, somewhere else. A kernel's fault has a finding.
+void warn_if_dropped(cudaError_t error) {
+  if (is_an_answer(error) || error == current_device().fault || !caller_drops_result("cuda"))
+    return;
+  warn_of_failure(error, text(cudaGetErrorString(error), "."));
+}
 
 }  // namespace
 
-void fail(cudaError_t error) { throw Failure{error}; }
+void fail(cudaError_t error) { throw Failure{error, false}; }
+
+void fail_as_explained(cudaError_t error) { throw Failure{error, true}; }
 
 void fail_with_warning(cudaError_t error, const std::string& why) {
-  warn(CallStack::here(), text("this call fails with ", cudaGetErrorName(error), ": ", why));
-  fail(error);
+  warn_of_failure(error, why);
+  fail_as_explained(error);
 }
 
 void fail_unsupported(const std::string& what, const std::string& fix) {
@@ -31,7 +52,7 @@ void fail_unsupported(const std::string& what, const std::string& fix) {
 void fail_with_finding(cudaError_t error, FindingKind kind, const std::string& what,
                        const std::string& fix) {
   publish_at(CallStack::here(), kind, what, fix);
-  fail(error);
+  fail_as_explained(error);
 }
 
 std::recursive_mutex& runtime_lock() {
@@ -51,6 +72,7 @@ cudaError_t query(Body body) {
     body();
     return cudaSuccess;
   } catch (const Failure& failure) {
+    if (!failure.is_explained) warn_if_dropped(failure.error);
     if (failure.error != cudaErrorNotReady) this_thread().last_error = failure.error;
     return failure.error;
   } catch (const std::bad_alloc&) {
@@ -61,6 +83,7 @@ cudaError_t query(Body body) {
 cudaError_t call(Body body) {
   return query([&] {
     require(!this_thread().in_host_function, cudaErrorNotPermitted);
+    note_use_of_device();
     const Device& device = current_device();
     require(!device.fault_surfaced, device.fault);
     body();

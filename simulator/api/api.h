@@ -27,8 +27,11 @@ namespace cudasim::runtime {
 
 using queue::CallStack;
 
-// Ends the current call with this error.
+// Ends the current call with this error. There is a warning if the program drops the call's result.
 [[noreturn]] void fail(cudaError_t error);
+
+// The same with no warning, since the caller has seen to the report.
+[[noreturn]] void fail_as_explained(cudaError_t error);
 
 // For a call that is surely a slip: also warns at the caller's line. It is not a finding, because
 // a program may provoke an error on purpose.

@@ -64,10 +64,7 @@ ArrayEnd end_of(cudaArray_const_t array, const cudaPitchedPtr& memory, cudaPos p
         text("a row takes ", place.x + box.width, " bytes, but the pitch is ", memory.pitch,
              ". With an array, the extent counts elements and the pitch bytes."));
   }
-  require(box.depth <= 1 || place.y + box.height <= memory.ysize);
-  const size_t slice_pitch = memory.pitch * memory.ysize;
-  const size_t offset = place.z * slice_pitch + place.y * memory.pitch + place.x;
-  return {{}, {}, {static_cast<char*>(memory.ptr) + offset, memory.pitch, slice_pitch}};
+  return {{}, {}, corner_in(memory, place, box)};
 }
 
 }  // namespace

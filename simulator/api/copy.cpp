@@ -178,15 +178,6 @@ void report_undefined_bytes(const BytesForHost& arriving, bool was_never_written
   }
 }
 
-Pitched corner_of(const cudaPitchedPtr& pointer, cudaPos corner, cudaExtent extent) {
-  require(corner.x + extent.width <= pointer.pitch || (extent.height <= 1 && extent.depth <= 1),
-          cudaErrorInvalidPitchValue);
-  require(extent.depth <= 1 || corner.y + extent.height <= pointer.ysize);
-  const size_t slice_pitch = pointer.pitch * pointer.ysize;
-  const size_t offset = corner.z * slice_pitch + corner.y * pointer.pitch + corner.x;
-  return {static_cast<char*>(pointer.ptr) + offset, pointer.pitch, slice_pitch};
-}
-
 const void* within_symbol(const void* symbol, size_t offset, size_t bytes) {
   const Allocation& variable = symbol_at(symbol, this_thread().device);
   if (offset > variable.size || bytes > variable.size - offset) {
@@ -198,6 +189,15 @@ const void* within_symbol(const void* symbol, size_t offset, size_t bytes) {
 }
 
 }  // namespace
+
+Pitched corner_in(const cudaPitchedPtr& volume, cudaPos corner, Box box) {
+  require(corner.x + box.width <= volume.pitch || (box.height <= 1 && box.depth <= 1),
+          cudaErrorInvalidPitchValue);
+  require(box.depth <= 1 || corner.y + box.height <= volume.ysize);
+  const size_t slice_pitch = volume.pitch * volume.ysize;
+  const size_t offset = corner.z * slice_pitch + corner.y * volume.pitch + corner.x;
+  return {static_cast<char*>(volume.ptr) + offset, volume.pitch, slice_pitch};
+}
 
 Operation copy_operation(Pitched target, Pitched source, Box box, cudaMemcpyKind kind) {
   require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
@@ -232,10 +232,9 @@ void perform(const queue::Copy& copy, Step& step) {
 
 Operation copy_operation(const cudaMemcpy3DParms& copy) {
   if (copy.srcArray != nullptr || copy.dstArray != nullptr) return array_copy_operation(copy);
-  const cudaExtent extent = copy.extent;
-  return copy_operation(corner_of(copy.dstPtr, copy.dstPos, extent),
-                        corner_of(copy.srcPtr, copy.srcPos, extent),
-                        {extent.width, extent.height, extent.depth}, copy.kind);
+  const Box box{copy.extent.width, copy.extent.height, copy.extent.depth};
+  return copy_operation(corner_in(copy.dstPtr, copy.dstPos, box),
+                        corner_in(copy.srcPtr, copy.srcPos, box), box, copy.kind);
 }
 
 Operation to_symbol_operation(const void* symbol, const void* from, size_t bytes, size_t offset,

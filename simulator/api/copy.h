@@ -8,6 +8,9 @@ namespace cudasim::runtime {
 using queue::Box;
 using queue::Pitched;
 
+// Where a box starts in the program's own volume. The corner's x is in bytes.
+Pitched corner_in(const cudaPitchedPtr& volume, cudaPos corner, Box box);
+
 // Each checks its arguments at once, and fails with the real runtime's error.
 Operation copy_operation(Pitched to, Pitched from, Box box, cudaMemcpyKind kind);
 Operation copy_operation(const cudaMemcpy3DParms& copy);

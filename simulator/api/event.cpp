@@ -55,7 +55,10 @@ CUDA_API cudaError_t cudaEventCreate(cudaEvent_t* handle) {
 }
 
 CUDA_API cudaError_t cudaEventDestroy(cudaEvent_t handle) {
-  return call([&] { Events::remove(handle); });
+  return call([&] {
+    event_of(handle);
+    Events::remove(handle);
+  });
 }
 
 CUDA_API cudaError_t cudaEventRecordWithFlags(cudaEvent_t handle, cudaStream_t stream_handle,

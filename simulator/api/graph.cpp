@@ -276,7 +276,7 @@ CUDA_API cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph
     running_order(graph);
     if (ExecutableGraphs::all().contains(graph.executable)) forbid_if_it_has_memory_nodes(graph);
     const auto copy = std::make_shared<Graph>(graph);
-    copy->frees_on_launch = (flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0;
+    copy->flags = flags;
     output(executable) = graph.executable = ExecutableGraphs::add(copy);
   });
 }
@@ -284,6 +284,23 @@ CUDA_API cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph
 CUDA_API cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph,
                                                    unsigned long long flags) {
   return cudaGraphInstantiate(executable, graph, flags);
+}
+
+CUDA_API cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                                    cudaGraphInstantiateParams* given) {
+  if (given == nullptr) return call([] { fail(cudaErrorInvalidValue); });
+  const cudaError_t error = cudaGraphInstantiate(executable, graph, given->flags);
+  given->errNode_out = nullptr;
+  given->result_out =
+      error == cudaSuccess ? cudaGraphInstantiateSuccess : cudaGraphInstantiateError;
+  return error;
+}
+
+CUDA_API cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t executable, unsigned long long* flags) {
+  // An upload is an action, which the executable graph does not remember.
+  return call([&] {
+    output(flags) = ExecutableGraphs::get(executable)->flags & ~u64{cudaGraphInstantiateFlagUpload};
+  });
 }
 
 CUDA_API cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t handle,
@@ -312,7 +329,8 @@ CUDA_API cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t st
   return call([&] {
     const std::shared_ptr<Graph> graph = ExecutableGraphs::get(executable);
     Operation operation = graph_operation(*graph);
-    check_graph_memory(*operation.as<queue::Graph>(), graph->frees_on_launch);
+    check_graph_memory(*operation.as<queue::Graph>(),
+                       (graph->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0);
     stream_of(stream).clock.join(graph->last_launch);
     submit(stream, std::move(operation));
     graph->last_launch = stream_of(stream).clock;
@@ -323,6 +341,7 @@ CUDA_API cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
   return call([&] { ExecutableGraphs::remove(executable); });
 }
 
+PER_THREAD_ALIAS(cudaGraphInstantiateWithParams, _ptsz);
 PER_THREAD_ALIAS(cudaGraphUpload, _ptsz);
 PER_THREAD_ALIAS(cudaGraphLaunch, _ptsz);
 

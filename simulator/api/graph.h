@@ -19,8 +19,8 @@ struct Node {
 struct Graph {
   std::map<cudaGraphNode_t, Node> nodes;  // handles grow, so this is the order of creation
   queue::VectorClock last_launch;         // launches of one executable graph never overlap
-  bool frees_on_launch = false;
-  cudaGraphExec_t executable = nullptr;  // the last that was made from it
+  unsigned long long flags = 0;           // that it was instantiated with
+  cudaGraphExec_t executable = nullptr;   // the last that was made from it
 };
 
 using Graphs = Handles<cudaGraph_t, Graph, cudaErrorInvalidValue>;

@@ -84,6 +84,13 @@ Operation operation_of_any_type(cudaGraph_t graph, cudaGraphNodeParams& given) {
                        "decide on the host which graph to launch.");
   }
 }
+
+// A node that allocates or frees cannot be changed.
+Operation replacement_of_any_type(cudaGraphNodeParams& given) {
+  require(given.type != cudaGraphNodeTypeMemAlloc && given.type != cudaGraphNodeTypeMemFree,
+          cudaErrorNotSupported);
+  return operation_of_any_type(nullptr, given);
+}
 #endif
 
 }  // namespace
@@ -115,6 +122,23 @@ CUDA_API cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node,
     Node& kept = node_of(node);
     output(parameters) = kernel_parameters_of(
         output(std::get_if<queue::Launch>(&kept.operation.action)), kept.arguments);
+  });
+}
+
+CUDA_API cudaError_t cudaGraphMemsetNodeGetParams(cudaGraphNode_t node,
+                                                  cudaMemsetParams* parameters) {
+  return call([&] {
+    const auto& [to, box, value, value_bytes] = output(node_of(node).operation.as<queue::Fill>());
+    output(parameters) = {const_cast<void*>(to.start), to.row_pitch, value, value_bytes,
+                          box.width / value_bytes,     box.height};
+  });
+}
+
+CUDA_API cudaError_t cudaGraphHostNodeGetParams(cudaGraphNode_t node,
+                                                cudaHostNodeParams* parameters) {
+  return call([&] {
+    const auto& host = output(node_of(node).operation.as<queue::HostFunction>());
+    output(parameters) = {host.function, host.argument};
   });
 }
 
@@ -168,22 +192,33 @@ CUDA_API cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph
   return call([&] { add_node_after(node, graph, after, count, child_operation(child)); });
 }
 
+CUDA_API cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t executable,
+                                                          cudaGraphNode_t node, cudaGraph_t child) {
+  return call([&] { replace(executable_node(executable, node), child_operation(child)); });
+}
+
 CUDA_API cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                            const cudaGraphNode_t* after, size_t count) {
   return call([&] { add_node_after(node, graph, after, count, {}); });
 }
 
-CUDA_API cudaError_t cudaGraphAddEventRecordNode(cudaGraphNode_t* node, cudaGraph_t graph,
-                                                 const cudaGraphNode_t* after, size_t count,
-                                                 cudaEvent_t event) {
-  return call([&] { add_node_after(node, graph, after, count, record_operation(event)); });
-}
+#define EVENT_NODE_CALLS(Kind, operation_on)                                                     \
+  CUDA_API cudaError_t cudaGraphAddEvent##Kind##Node(cudaGraphNode_t* node, cudaGraph_t graph,   \
+                                                     const cudaGraphNode_t* after, size_t count, \
+                                                     cudaEvent_t event) {                        \
+    return call([&] { add_node_after(node, graph, after, count, operation_on(event)); });        \
+  }                                                                                              \
+  CUDA_API cudaError_t cudaGraphEvent##Kind##NodeSetEvent(cudaGraphNode_t node,                  \
+                                                          cudaEvent_t event) {                   \
+    return call([&] { replace(node_of(node), operation_on(event)); });                           \
+  }                                                                                              \
+  CUDA_API cudaError_t cudaGraphExecEvent##Kind##NodeSetEvent(                                   \
+      cudaGraphExec_t executable, cudaGraphNode_t node, cudaEvent_t event) {                     \
+    return call([&] { replace(executable_node(executable, node), operation_on(event)); });       \
+  }
 
-CUDA_API cudaError_t cudaGraphAddEventWaitNode(cudaGraphNode_t* node, cudaGraph_t graph,
-                                               const cudaGraphNode_t* after, size_t count,
-                                               cudaEvent_t event) {
-  return call([&] { add_node_after(node, graph, after, count, wait_operation(event)); });
-}
+EVENT_NODE_CALLS(Record, record_operation)
+EVENT_NODE_CALLS(Wait, wait_operation)
 
 #if CUDART_VERSION >= 12020
 CUDA_API cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph,
@@ -195,6 +230,16 @@ CUDA_API cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph,
   return call([&] {
     add_node_after(node, graph, after, count, operation_of_any_type(graph, output(given)));
   });
+}
+
+CUDA_API cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* given) {
+  return call([&] { replace(node_of(node), replacement_of_any_type(output(given))); });
+}
+
+CUDA_API cudaError_t cudaGraphExecNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                                cudaGraphNodeParams* given) {
+  return call(
+      [&] { replace(executable_node(executable, node), replacement_of_any_type(output(given))); });
 }
 #endif
 

@@ -49,31 +49,14 @@ cudaError_t error_for(Fault fault) {
   return cudaErrorUnknown;
 }
 
-// A call such as cudaLaunchKernel returns its error, which nobody sees if the call is all there is
-// to its statement.
-bool is_a_statement_by_itself() {
-  const SourceLine line = CallStack::here().users_line();
-  const std::vector<std::string>& lines = lines_of(line.file);
-  if (line.number == 0 || line.number > lines.size()) return false;
-  const std::string& own = lines[line.number - 1];
-  const size_t start = own.find_first_not_of(" \t");
-  if (start == own.npos || own.compare(start, 10, "cudaLaunch") != 0) return false;
-  for (size_t index = line.number - 1; index-- > 0;) {
-    const std::string code = lines[index].substr(0, lines[index].find("//"));
-    const size_t last = code.find_last_not_of(" \t");
-    if (last != code.npos) return std::strchr(";{}", code[last]) != nullptr;
-  }
-  return false;
-}
-
 [[noreturn]] void refuse(const LaunchRequest& request, cudaError_t error, const std::string& why,
                          const std::string& fix) {
-  if (std::exchange(result_is_dropped, false) || is_a_statement_by_itself()) {
+  if (std::exchange(result_is_dropped, false) || caller_drops_result("cudaLaunch")) {
     hold_failed_launch(text("this launch of ", request.kernel->name, " never ran, and failed with ",
                             cudaGetErrorName(error), ": ", why),
                        fix);
   }
-  fail(error);
+  fail_as_explained(error);
 }
 
 void check_cluster(const LaunchRequest& request, const DeviceFunction& function) {

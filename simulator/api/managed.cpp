@@ -25,8 +25,13 @@ std::map<u64, Advice>& all_advice() {
 Advice& advice_for(const void* pointer, size_t bytes) {
   const auto address = reinterpret_cast<u64>(pointer);
   const Allocation* allocation = device_memory().find(address);
-  require(allocation != nullptr && allocation->kind == MemoryKind::Managed && bytes != 0 &&
-          allocation->holds(address, bytes));
+  require(bytes != 0);
+  if (allocation == nullptr || allocation->kind != MemoryKind::Managed) {
+    fail_with_warning(cudaErrorInvalidValue, "it needs memory from cudaMallocManaged.");
+  }
+  if (!allocation->holds(address, bytes)) {
+    fail_with_warning(cudaErrorInvalidValue, "the range runs past the end of its allocation.");
+  }
   return all_advice()[allocation->address];
 }
 

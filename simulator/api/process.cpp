@@ -19,6 +19,14 @@ namespace cudasim::runtime {
 namespace {
 
 pid_t first_process = 0;
+pid_t device_user = 0;  // a forked child, if its parent had not used a device before the fork
+
+void exit_if_failed(bool failed) {
+  print_findings_summary();
+  if (published_findings() == 0 && !failed) return;
+  std::fflush(nullptr);
+  _exit(1);
+}
 
 // A bad setting or an unwritable report should stop the program before it has done any work.
 __attribute__((constructor)) void on_load() {
@@ -32,10 +40,20 @@ __attribute__((constructor)) void on_load() {
 
 // A library's destructor runs after the program's own, which may still call CUDA.
 __attribute__((destructor)) void on_unload() {
-  if (getpid() == first_process) finish_process();
+  if (getpid() == first_process) {
+    finish_process();
+  } else if (getpid() == device_user) {
+    // The files of counters and pictures are the parent's.
+    report_held_back();
+    exit_if_failed(false);
+  }
 }
 
 }  // namespace
+
+void note_use_of_device() {
+  if (device_user == 0) device_user = getpid();
+}
 
 void report_held_back() {
   std::cout.flush();
@@ -49,11 +67,7 @@ void finish_process() {
   report_held_back();
   finish_watching();
   finish_tracing();
-  const bool written = close_reports();
-  print_findings_summary();
-  if (published_findings() == 0 && written) return;
-  std::fflush(nullptr);
-  _exit(1);
+  exit_if_failed(!close_reports());
 }
 
 }  // namespace cudasim::runtime

@@ -3,6 +3,9 @@
 
 namespace cudasim::runtime {
 
+// For each call that uses a device.
+void note_use_of_device();
+
 // Prints what waits for the end of the program, in case the program sets it right before then.
 void report_held_back();
 

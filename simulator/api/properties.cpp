@@ -1,5 +1,7 @@
 // What the simulated device says of itself: its card's figures, less the features that it lacks.
 #include <cstdio>
+#include <cstdlib>
+#include <cstring>
 
 #include "api/device.h"
 #include "base/settings.h"
@@ -8,11 +10,13 @@
 namespace cudasim::runtime {
 namespace {
 
+constexpr int kFirstBus = 1;
+
 cudaDeviceProp properties_of(int device) {
   cudaDeviceProp p = {};
   std::snprintf(p.name, sizeof p.name, "CUDA simulator (%s)", card().title);
   std::snprintf(p.uuid.bytes, sizeof p.uuid.bytes, "cudasim-%d", device_numbered(device).number);
-  p.pciBusID = device + 1;
+  p.pciBusID = kFirstBus + device;
   p.major = static_cast<int>(card().architecture / 10);
   p.minor = static_cast<int>(card().architecture % 10);
   p.multiProcessorCount = static_cast<int>(card().sms);
@@ -93,6 +97,12 @@ int attribute_of(cudaDeviceAttr wanted, int device) {
     {cudaDevAttrMaxTexture3DWidth, p.maxTexture3D[0]},
     {cudaDevAttrMaxTexture3DHeight, p.maxTexture3D[1]},
     {cudaDevAttrMaxTexture3DDepth, p.maxTexture3D[2]},
+    {cudaDevAttrMaxTextureCubemapWidth, p.maxTextureCubemap},
+    {cudaDevAttrMaxTexture1DLayeredWidth, p.maxTexture1DLayered[0]},
+    {cudaDevAttrMaxTexture1DLayeredLayers, p.maxTexture1DLayered[1]},
+    {cudaDevAttrMaxTexture2DLayeredWidth, p.maxTexture2DLayered[0]},
+    {cudaDevAttrMaxTexture2DLayeredHeight, p.maxTexture2DLayered[1]},
+    {cudaDevAttrMaxTexture2DLayeredLayers, p.maxTexture2DLayered[2]},
     {cudaDevAttrSurfaceAlignment, size(p.surfaceAlignment)},
     {cudaDevAttrTexturePitchAlignment, size(p.texturePitchAlignment)},
     {cudaDevAttrAsyncEngineCount, p.asyncEngineCount},
@@ -153,6 +163,16 @@ CUDA_API cudaError_t cudaDeviceGetPCIBusId(char* id, int room, int device) {
   return query([&] {
     require(id != nullptr && room > 0);
     std::snprintf(id, room, "0000:%02X:00.0", properties_of(device).pciBusID);
+  });
+}
+
+// The id is DOMAIN:BUS:DEVICE.FUNCTION, in which the domain or the function may be left out.
+CUDA_API cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* id) {
+  return query([&] {
+    require(id != nullptr && std::strchr(id, ':') != nullptr);
+    const bool has_domain = std::strchr(id, ':') != std::strrchr(id, ':');
+    const long bus = std::strtol(has_domain ? std::strchr(id, ':') + 1 : id, nullptr, 16);
+    output(device) = device_numbered(static_cast<int>(bus) - kFirstBus).number;
   });
 }
 

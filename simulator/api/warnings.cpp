@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <cstring>
 #include <set>
 #include <utility>
 #include <vector>
@@ -33,7 +34,36 @@ void report_before_abort() {
   sigaction(SIGABRT, &action, nullptr);
 }
 
+std::string_view without_comment(std::string_view line) { return line.substr(0, line.find("//")); }
+
+bool starts_a_statement(const std::vector<std::string>& lines, size_t index, size_t column) {
+  constexpr const char* kBlank = " \t\r";
+  std::string_view before = std::string_view(lines[index]).substr(0, column);
+  if (before.ends_with(')')) return false;  // a cast; a space follows the condition of an if
+  while (before.find_last_not_of(kBlank) == before.npos) {
+    if (index == 0) return false;
+    before = without_comment(lines[--index]);
+  }
+  before = before.substr(0, before.find_last_not_of(kBlank) + 1);
+  return before.ends_with("else") || std::strchr(";{})", before.back()) != nullptr;
+}
+
 }  // namespace
+
+bool caller_drops_result(std::string_view prefix) {
+  const SourceLine line = CallStack::here().users_line();
+  const std::vector<std::string>& lines = lines_of(line.file);
+  if (line.number == 0 || line.number > lines.size()) return false;
+  const std::string_view code = without_comment(lines[line.number - 1]);
+  bool has_call = false;
+  for (size_t start = code.find(prefix); start != code.npos; start = code.find(prefix, start + 1)) {
+    const size_t end = code.find_first_of("(),;=&*[.", start);
+    if (end == code.npos || code[end] != '(') continue;  // a type or a constant
+    if (!starts_a_statement(lines, line.number - 1, start)) return false;
+    has_call = true;
+  }
+  return has_call;
+}
 
 void warn(const CallStack& where, const std::string& what) {
   static auto* const warned = new std::set<std::string>;

@@ -18,10 +18,10 @@ function(add_scene name exit_code pattern)
 endfunction()
 
 add_scene(unsupported_call 1
-          "scenes.cu:15: error: unsupported: cudaIpcGetMemHandle.*cudaErrorNotSupported")
-add_scene(unread_launch_error 1 "scenes.cu:18: error: launch: this launch of greet never ran.*2000")
+          "scenes.cu:18: error: unsupported: cudaIpcGetMemHandle.*cudaErrorNotSupported")
+add_scene(unread_launch_error 1 "scenes.cu:21: error: launch: this launch of greet never ran.*2000")
 add_scene(read_launch_error 0 "^seen$")
-add_scene(swapped_copy 0 "^[^:]*scenes.cu:27: warning: [^:]*InvalidValue: the destination[^:]*$")
+add_scene(swapped_copy 0 "^[^:]*scenes.cu:30: warning: [^:]*InvalidValue: the destination[^:]*$")
 add_scene(no_wait 0 "^simulator: warning: a kernel's printf[^:]*$")
 add_scene(freed_without_a_wait 0 "^$")
 add_scene(copies_out_nothing 0 "^[^:]*scenes.cu:[0-9]+: warning: this copies out an array that no[^:]*$")
@@ -30,9 +30,20 @@ add_scene(finding_then_success 1 "invalid-pointer.*launch: cudaSuccess, wait: cu
 add_scene(full_memory 0 "^3145728 taken, then cudaErrorMemoryAllocation, then cudaSuccess$"
           CUDASIM_MEMORY=4194304)
 add_scene(two_devices 0 "^1 2 5 cudaErrorPeerAccessAlreadyEnabled$" CUDASIM_DEVICES=2)
-add_scene(no_peer_access 1 "scenes.cu:11: error: invalid-pointer" CUDASIM_DEVICES=2)
+add_scene(no_peer_access 1 "scenes.cu:14: error: invalid-pointer" CUDASIM_DEVICES=2)
 add_scene(totals 0 "^2 launches, 3 requests, 9 sectors$")
 add_scene(static_destructor 0 "^kernel 2$")
+add_scene(forked_child 0 "error: launch.*the child exits with 1$")
+
+add_simulated_program(sim-runtime-dropped-errors dropped_errors.cu)
+string(JOIN "[^:]*:" dropped "^" "10: warning:" " invalid device ordinal"
+       "14: warning:" " there is no room" "15: warning:" " the size is -4"
+       "22: warning:" " operation not permitted when stream is capturing.$")
+add_runtime_test(dropped_errors 0 "${dropped}" $<TARGET_FILE:sim-runtime-dropped-errors>)
+
+add_simulated_program(sim-runtime-graph-changes graph_changes.cu)
+add_runtime_test(graph_changes 0 "^digraph.*fill.*host function.* -> .*calls 0 and 1, value 42, device 1$"
+                 CUDASIM_DEVICES=2 $<TARGET_FILE:sim-runtime-graph-changes>)
 
 # Host-side mistakes with their twins, and right programs. See host/cases.cuh.
 find_program(PYTHON3 python3)

@@ -1,5 +1,8 @@
 // What only the simulator does or has. The argument picks a scene, and CMakeLists.txt says what
 // each must print.
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <cstring>
 
@@ -115,6 +118,14 @@ struct Farewell {
 
 void static_destructor() { farewell.wanted = true; }
 
+// As a test harness does, so that one case's crash spares the others.
+void forked_child() {
+  if (fork() == 0) return greet<<<1, 2000>>>(1);
+  int status = 0;
+  wait(&status);
+  printf("the child exits with %d", WEXITSTATUS(status));
+}
+
 #define SCENE(name) \
   if (strcmp(argv[1], #name) == 0) return name(), 0
 
@@ -134,5 +145,6 @@ int main(int argc, char** argv) {
   SCENE(no_peer_access);
   SCENE(totals);
   SCENE(static_destructor);
+  SCENE(forked_child);
   return 2;
 }
