@@ -9,6 +9,7 @@ dependencies:
   - cuda-cudart-dev
   - cuda-cccl
   - cuda-nvtx-dev
+  - cuda-profiler-api
   - libcublas-dev
   - libcufft-dev
   - libcurand-dev

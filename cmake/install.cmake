@@ -32,7 +32,7 @@ foreach(name IN LISTS stand_ins)
   install(TARGETS cudasim_${name} DESTINATION lib)
 endforeach()
 
-install(PROGRAMS scripts/run scripts/sim DESTINATION ${home}/scripts)
+install(PROGRAMS scripts/run scripts/sim scripts/chat DESTINATION ${home}/scripts)
 install(FILES scripts/lib/basics.sh scripts/lib/nvidia_libraries.sh scripts/lib/own_file.sh
               scripts/lib/simulator_flags.sh DESTINATION ${home}/scripts/lib)
 install(DIRECTORY scripts/lib/sim DESTINATION ${home}/scripts/lib USE_SOURCE_PERMISSIONS

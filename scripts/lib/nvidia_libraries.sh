@@ -28,10 +28,11 @@ declare -A nvidia_libraries=(
   [nvidia-ml]='nvml[A-Z] NVML'
 )
 
+# usage: outside_calls [--dynamic] FILE...   The flag is for shared libraries.
 # Prints the functions that these object files and archives call, and none of them defines.
 outside_calls() {
   (($# > 0)) || return 0
-  { nm --portability --extern-only -- "$@" 2>/dev/null || :; } |
+  { nm --portability --extern-only "$@" 2>/dev/null || :; } |
     awk '$2 ~ /^[Uw]$/ { called[$1] } $2 ~ /^[^Uw]$/ { defined[$1] }
          END { for (name in called) if (!(name in defined)) print name }'
 }

@@ -97,7 +97,8 @@ get_tools() {
   have ninja || have make || packages+=(ninja)
   if ! usable_nvcc >/dev/null; then
     [[ -z ${CUDACXX-} ]] || fail 1 "CUDACXX is $CUDACXX, which is not an nvcc from CUDA $oldest_cuda or later."
-    packages+=(cuda-nvcc cuda-cudart-dev cuda-cccl cuda-nvtx-dev libcurand-dev libcublas-dev eigen)
+    packages+=(cuda-nvcc cuda-cudart-dev cuda-cccl cuda-nvtx-dev cuda-profiler-api)
+    packages+=(libcublas-dev libcufft-dev libcurand-dev eigen) # for the simulator's stand-ins
   fi
   ((${#packages[@]} == 0)) || fetch "${packages[@]}"
   nvcc=$(usable_nvcc) || fail 1 "The nvcc in $toolchain does not work. Delete that folder, and try again."

@@ -14,10 +14,10 @@ function(add_sim_test case label)
   set_tests_properties(scripts.sim.${case} PROPERTIES LABELS ${label}
                        ENVIRONMENT "CUDA_LESSONS_BUILD=${CMAKE_BINARY_DIR}")
 endfunction()
-foreach(case shell make closed-libraries)
+foreach(case shell make toolkit-path closed-libraries)
   add_sim_test(${case} scripts)
 endforeach()
-foreach(case cmake find-cuda lesson-line nvcc-flags built-for-gpu)
+foreach(case cmake find-cuda lesson-line nvcc-flags gpu-tools built-for-gpu)
   add_sim_test(${case} course CONFIGURATIONS Course)
 endforeach()
 

@@ -11,7 +11,35 @@ card_target() {
   fail 2 "There is no card named \"$CUDASIM_CARD\". The simulator has: ${names[*]}."
 }
 
-# Exports it. The targets cudasim and cudasim_tool_hook must have been built.
+usual_toolkit=/usr/local/cuda
+
+# usage: plain_path_to FOLDER
+# A Makefile leaves $(CUDA_PATH) unquoted, so where a shell would split the path, a link stands in.
+plain_path_to() {
+  local links=${TMPDIR:-/tmp}/cuda-lessons-$UID name
+  name=$(sha256sum <<<"$1")
+  if [[ $1 == *[^[:alnum:]/._+-]* ]]; then
+    mkdir -m 700 -- "$links" 2>/dev/null || :
+    # Another user may have made that folder first.
+    [[ -O $links && ! -L $links ]] && ln -sfn -- "$1" "$links/${name:0:16}" && set -- "$links/${name:0:16}"
+  fi
+  echo "$1"
+}
+
+# usage: point_to_toolkit FOLDER
+# Projects assume that the toolkit is in the usual place, unless one of these variables says otherwise.
+point_to_toolkit() {
+  local headers
+  [[ ! $1 -ef $usual_toolkit && $1 != /usr ]] || return 0
+  for headers in "$1"/{targets/*/,}include; do
+    [[ -e $headers/cuda_runtime.h ]] || continue
+    CUDA_PATH=${CUDA_PATH:-$(plain_path_to "$1")}
+    export CUDA_PATH CUDA_HOME=${CUDA_HOME:-$CUDA_PATH} CPATH=${CPATH:+$CPATH:}$headers
+    return
+  done
+}
+
+# Exports the environment. The targets cudasim and cudasim_tool_hook must have been built.
 enter_simulator() {
   local nvcc hook
   nvcc=$(setting nvcc) && hook=$(setting tool-hook) && CUDASIM_TARGET=$(card_target) || exit
@@ -23,16 +51,9 @@ enter_simulator() {
   CUDASIM_LIBRARY_FOLDER=$(dirname -- "$(setting simulator-library)")
   export CUDASIM_TARGET CUDASIM_NVCC CUDASIM_CUDA_MAJOR CUDASIM_COMPILER CUDASIM_LIBRARY_FOLDER
   export CUDASIM_TOOLS=$root/scripts/lib/sim CUDA_LESSONS_BUILD=$build
-  PATH=${CUDASIM_NVCC%/*}:$PATH
+  PATH=${CUDASIM_NVCC%/*}:$PATH:$CUDASIM_TOOLS/bin
 
-  # Projects assume that the toolkit is in /usr/local/cuda, unless one of these says otherwise.
-  local toolkit=${CUDASIM_NVCC%/bin/*} headers
-  if [[ ! -d /usr/local/cuda && $toolkit != /usr ]]; then
-    export CUDA_PATH=${CUDA_PATH:-$toolkit} CUDA_HOME=${CUDA_HOME:-$toolkit}
-    for headers in "$toolkit"/{targets/*/,}include; do
-      [[ ! -e $headers/cuda_runtime.h ]] || export CPATH=${CPATH:+$CPATH:}$headers
-    done
-  fi
+  point_to_toolkit "${CUDASIM_NVCC%/bin/*}"
 
   # LD_PRELOAD is split at spaces, and LD_LIBRARY_PATH is not.
   if [[ $hook == *' '* ]]; then

@@ -1,5 +1,5 @@
-// scripts/sim has every program load this library, through LD_PRELOAD. If the program is nvcc or a
-// linker, however it was named, a script beside this file rewrites its arguments first.
+// scripts/sim has every program load this library, through LD_PRELOAD. If the program is nvcc, a
+// linker or a tool that needs a GPU, however it was named, a script beside this file takes over.
 // It uses only the C library, so that loading it costs other programs next to nothing.
 #include <elf.h>
 #include <fcntl.h>
@@ -89,6 +89,8 @@ __attribute__((constructor)) void on_start(int count, char** arguments) {
     hand_over(folder, "nvcc", count, arguments);
   } else if (matches("?(*-)ld?(.bfd|.gold|.lld|.mold)", name)) {
     hand_over(folder, "ld", count, arguments);
+  } else if (matches("@(compute-sanitizer|cuda-memcheck|nvprof|nsys|ncu)", name)) {
+    hand_over(folder, "checker-or-profiler", count, arguments);
   } else if (matches("cc1?(plus)", name)) {
     record_lines(count, arguments);
   } else if (!matches("__nvcc_*", name) && has_kernels() && !has_simulator()) {
