@@ -10,9 +10,10 @@ if(NOT MPI_FOUND OR NOT MPIEXEC_EXECUTABLE)
 endif()
 
 # Open MPI refuses root, as in a container, and more ranks than cores. Other MPIs ignore these.
+# Its plug-ins leak, and are unloaded before a sanitizer can tell their leaks from ours.
 set(mpirun "${CMAKE_COMMAND}" -E env OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-    "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG})
+    LSAN_OPTIONS=detect_leaks=0 "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG})
 add_lesson(PROGRAM mpi_rod LIBRARIES MPI::MPI_CXX LAUNCHER ${mpirun} 2
            SIMULATOR_ENVIRONMENT CUDASIM_DEVICES=2)
 add_lesson_test(a-cell-each ARGS --size 2 MATCHES "mpi +pass")
