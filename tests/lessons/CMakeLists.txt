@@ -63,8 +63,12 @@ set(limited "${CMAKE_CURRENT_SOURCE_DIR}/limited")
 add_lesson_test(lost-table SIM WRAPPER "${limited}" disk EXIT 1 MATCHES "cannot write the results")
 add_lesson_test(lost-json SIM WRAPPER "${limited}" disk ARGS --json EXIT 1
                 MATCHES "cannot write the results")
-add_lesson_test(over-memory-limit SIM WRAPPER "${limited}" memory ARGS --size 80M EXIT 2
-                MATCHES "this size does not fit")
+if(SANITIZE)
+  add_skipped_test(sim.over-memory-limit "a sanitizer's shadow memory exceeds the limit that this sets")
+else()
+  add_lesson_test(over-memory-limit SIM WRAPPER "${limited}" memory ARGS --size 80M EXIT 2
+                  MATCHES "this size does not fit")
+endif()
 
 find_program(PYTHON3 python3)
 if(PYTHON3)

@@ -1,31 +1,32 @@
+# add_script_test(run|sim|setup CASE LABEL [CONFIGURATIONS NAME])
+function(add_script_test script case label)
+  set(test scripts.${script}.${case})
+  if(SANITIZE AND NOT script STREQUAL setup)
+    add_skipped_test(${test} "a user's program lacks the runtime that a sanitized simulator needs")
+    return()
+  endif()
+  add_test(NAME ${test} ${ARGN}
+           COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/${script}-test" "${PROJECT_SOURCE_DIR}" ${case})
+  set_tests_properties(${test} PROPERTIES LABELS ${label}
+                       ENVIRONMENT "CUDA_LESSONS_BUILD=${CMAKE_BINARY_DIR}")
+endfunction()
+
 # scripts/run, as a user would call it, with this build folder.
 foreach(case targets bad-usage odd-paths cache several-sources rebuild-message card relocatable
         copied-lesson)
-  add_test(NAME scripts.run.${case}
-           COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run-test" "${PROJECT_SOURCE_DIR}" ${case})
-  set_tests_properties(scripts.run.${case} PROPERTIES LABELS scripts
-                       ENVIRONMENT "CUDA_LESSONS_BUILD=${CMAKE_BINARY_DIR}")
+  add_script_test(run ${case} scripts)
 endforeach()
 
 # scripts/sim, on projects in the styles that courses hand out.
-function(add_sim_test case label)
-  add_test(NAME scripts.sim.${case} ${ARGN}
-           COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/sim-test" "${PROJECT_SOURCE_DIR}" ${case})
-  set_tests_properties(scripts.sim.${case} PROPERTIES LABELS ${label}
-                       ENVIRONMENT "CUDA_LESSONS_BUILD=${CMAKE_BINARY_DIR}")
-endfunction()
 foreach(case shell make toolkit-path closed-libraries)
-  add_sim_test(${case} scripts)
+  add_script_test(sim ${case} scripts)
 endforeach()
 foreach(case cmake find-cuda lesson-line nvcc-flags gpu-tools built-for-gpu)
-  add_sim_test(${case} course CONFIGURATIONS Course)
+  add_script_test(sim ${case} course CONFIGURATIONS Course)
 endforeach()
 
 foreach(case old-nvcc gcc-too-new gcc-too-old no-googlemock card-newer-than-toolkit two-cards)
-  add_test(NAME scripts.setup.${case}
-           COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/setup-test" "${PROJECT_SOURCE_DIR}" ${case})
-  set_tests_properties(scripts.setup.${case} PROPERTIES LABELS scripts
-                       ENVIRONMENT "CUDA_LESSONS_BUILD=${CMAKE_BINARY_DIR}")
+  add_script_test(setup ${case} scripts)
 endforeach()
 
 find_program(PYTHON3 python3)

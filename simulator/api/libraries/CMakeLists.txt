@@ -5,6 +5,10 @@ function(add_stand_in name)
   add_library(cudasim_${name} SHARED ${sources})
   target_link_libraries(cudasim_${name} PRIVATE cudasim cudasim_options ${ARGN})
   target_compile_options(cudasim_${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  if(SANITIZE MATCHES undefined)
+    # These are C interfaces, which must read an enumerator that does not exist in order to refuse it.
+    target_compile_options(cudasim_${name} PRIVATE -fno-sanitize=enum)
+  endif()
   set_target_properties(cudasim_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON INSTALL_RPATH "$ORIGIN"
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/simulator")

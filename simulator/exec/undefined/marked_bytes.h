@@ -88,7 +88,8 @@ class MarkedBytes {
 
   template <class Test>
   void define_where(const Test& test) {
-    for (size_t word = 0; word < origins_.size(); ++word) {
+    // The last word is padding, with too little after it for bits() to read.
+    for (size_t word = 0; word + 1 < origins_.size(); ++word) {
       if (bits(4 * word, 4) != 0 && test(origins_[word])) define(4 * word, 4);
     }
   }

@@ -63,6 +63,8 @@ void places_on_the_heap() {
   std::vector<int> empty;
   OK(cudaMemcpy(empty.data(), values, 0, kOut));
   printf("%d %d\n", growing[49999], lines[2].values[63]);
+  free(growing);
+  free(packet);
 }
 
 void heap_blocks_used_again() {
