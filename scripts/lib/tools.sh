@@ -95,10 +95,12 @@ get_tools() {
   have cmake && version=$(cmake --version | grep -oE '[0-9]+\.[0-9]+' | head -1)
   printf '3.25\n%s\n' "$version" | sort --check=quiet --version-sort || packages+=(cmake)
   have ninja || have make || packages+=(ninja)
+  have nm && have addr2line || packages+=(binutils) # for the libraries that a program calls, and its lines
   if ! usable_nvcc >/dev/null; then
     [[ -z ${CUDACXX-} ]] || fail 1 "CUDACXX is $CUDACXX, which is not an nvcc from CUDA $oldest_cuda or later."
     packages+=(cuda-nvcc cuda-cudart-dev cuda-cccl cuda-nvtx-dev cuda-profiler-api)
     packages+=(libcublas-dev libcufft-dev libcurand-dev eigen) # for the simulator's stand-ins
+    have g++ || packages+=(gxx) # the toolkit's own has a long name, which no nvcc line or Makefile uses
   fi
   ((${#packages[@]} == 0)) || fetch "${packages[@]}"
   nvcc=$(usable_nvcc) || fail 1 "The nvcc in $toolchain does not work. Delete that folder, and try again."

@@ -25,7 +25,8 @@ foreach(case cmake find-cuda lesson-line nvcc-flags gpu-tools built-for-gpu)
   add_script_test(sim ${case} course CONFIGURATIONS Course)
 endforeach()
 
-foreach(case old-nvcc gcc-too-new gcc-too-old no-googlemock card-newer-than-toolkit two-cards)
+foreach(case old-nvcc gcc-too-new gcc-too-old no-compiler no-googlemock card-newer-than-toolkit
+        two-cards)
   add_script_test(setup ${case} scripts)
 endforeach()
 
