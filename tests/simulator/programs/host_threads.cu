@@ -15,7 +15,7 @@ void work(int id, int* result) {
     accumulate<<<2, 33, 0, cudaStreamPerThread>>>(total, step + id);
   OK(cudaStreamSynchronize(cudaStreamPerThread));
   *result = fetch(total);
-  if (id == 1) cudaSetDevice(-1);  // the last error belongs to this thread alone
+  if (id == 1) (void)cudaSetDevice(-1);  // the last error belongs to this thread alone
 }
 
 void report(cudaStream_t, cudaError_t status, void* text) {
