@@ -130,7 +130,7 @@ __global__ void add_neighbour(const T* in, T* out, int distance) {
 
 template <class T>
 static void shift(bool in_place, T* (*make)(size_t)) {
-  constexpr int kCount = (16 << 20) / sizeof(T);
+  constexpr int kCount = (64 << 20) / sizeof(T);
   T* const array = make(kCount + 1);
   add_neighbour<<<kCount / kThreads, kThreads>>>(array, in_place ? array : make(kCount), 1);
 }
@@ -167,4 +167,15 @@ PAIR(wrong_missing_barrier) {
 PAIR(wrong_unwritten_reads) {
   int* const in = other ? unwritten<int>(kElements) : zeros<int>(kElements);
   add_neighbour<<<kBlocks, kThreads>>>(in, unwritten<int>(kElements), 0);
+}
+
+__global__ void add_to_own(const unsigned* in, unsigned* out, bool is_atomic) {
+  unsigned* const own = &out[global_index()];
+  *own = 1;
+  is_atomic ? void(atomicAdd(own, bin_of(in))) : void(*own += bin_of(in));
+}
+
+PAIR(atomics_after_stores) {
+  add_to_own<<<kBlocks, kThreads>>>(zeros<unsigned>(kElements), unwritten<unsigned>(kElements),
+                                    other);
 }

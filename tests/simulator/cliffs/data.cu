@@ -180,3 +180,55 @@ static void mix_by(bool other) {
 PAIR(recursion) { mix_by<Mixing::Recursion>(other); }
 PAIR(divergent_loops) { mix_by<Mixing::Divergent>(other); }
 PAIR(device_malloc) { mix_by<Mixing::OnHeap>(other); }
+
+constexpr int kRows = 4096, kRowLength = kElements / kRows;
+
+__global__ void sum_rows(int* const* rows, int* sums) {
+  int sum = 0;
+  for (int i = 0; i < kRowLength; ++i) sum += rows[global_index()][i];
+  sums[global_index()] = sum;
+}
+
+PAIR(array_for_each_lane) {
+  std::vector<int*> rows(kRows);
+  int* const all = other ? nullptr : zeros<int>(kElements);
+  for (int row = 0; row < kRows; ++row)
+    rows[row] = other ? zeros<int>(kRowLength) : all + row * kRowLength;
+  int** const table = unwritten<int*>(kRows);
+  cudaMemcpy(table, rows.data(), kRows * sizeof(int*), cudaMemcpyHostToDevice);
+  sum_rows<<<kRows / kThreads, kThreads>>>(table, unwritten<int>(kRows));
+}
+
+template <bool kOnHeap>
+__global__ void reverse_in_scratch(int* data, int* given) {
+  __shared__ int* scratch;
+  if (threadIdx.x == 0)
+    scratch = kOnHeap ? static_cast<int*>(malloc(kRowLength * sizeof(int)))
+                      : given + blockIdx.x * kRowLength;
+  __syncthreads();
+  int* const row = data + blockIdx.x * kRowLength;
+  for (int i = threadIdx.x; i < kRowLength; i += kThreads) scratch[i] = row[i];
+  __syncthreads();
+  for (int i = threadIdx.x; i < kRowLength; i += kThreads) row[i] = scratch[i ^ 512];
+  __syncthreads();
+  if (kOnHeap && threadIdx.x == 0) free(scratch);
+}
+
+PAIR(scratch_on_the_heap) {
+  (other ? reverse_in_scratch<true> : reverse_in_scratch<false>)<<<kRows, kThreads>>>(
+      zeros<int>(kElements), other ? nullptr : unwritten<int>(kElements));
+}
+
+__global__ void reverse_blocks(int* data) {
+  extern __shared__ int tile[];
+  tile[threadIdx.x] = data[global_index()];
+  __syncthreads();
+  data[global_index()] = tile[kThreads - 1 - threadIdx.x];
+}
+
+PAIR(large_shared_memory) {
+  const int bytes = other ? 96 << 10 : kThreads * sizeof(int);
+  reverse_blocks<<<1, kThreads, kThreads * sizeof(int)>>>(zeros<int>(kThreads));
+  cudaFuncSetAttribute(reverse_blocks, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+  reverse_blocks<<<kBlocks, kThreads, bytes>>>(zeros<int>(kElements));
+}

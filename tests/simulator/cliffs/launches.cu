@@ -195,3 +195,38 @@ __global__ void add_and_print(int* data, int printers) {
 }
 
 PAIR(printf_in_each_block) { add_and_print<<<kBlocks, kThreads>>>(zeros<int>(kElements), other); }
+
+PAIR(waits_among_many_streams) {
+  constexpr int kStreams = 500;
+  std::vector<cudaStream_t> streams(kStreams);
+  if (other) std::generate(streams.begin(), streams.end(), new_stream);
+  int* const a = zeros<int>(kThreads);
+  for (int launch = 0; launch < kTinyLaunches / 2; ++launch) {
+    add_often(a, a, kThreads, 1, streams[launch % kStreams]);
+    cudaDeviceSynchronize();
+  }
+}
+
+PAIR(many_readers_in_streams) {
+  constexpr int kStreams = 256;
+  std::vector<cudaStream_t> streams(kStreams);
+  if (other) std::generate(streams.begin(), streams.end(), new_stream);
+  int *const in = zeros<int>(kThreads), *const out = unwritten<int>(kTinyLaunches * kThreads);
+  for (int launch = 0; launch < kTinyLaunches; ++launch)
+    add_often(in, out + launch * kThreads, kThreads, 1, streams[launch % kStreams]);
+}
+
+PAIR(host_beside_a_copy) {
+  constexpr int kSlot = 256, kSlots = 4000;
+  std::vector<int> pageable(2 * kSlot);
+  int *host = pageable.data(), *const device = unwritten<int>(kSlot);
+  if (other) cudaMallocHost(&host, 2 * kSlot * sizeof(int));
+  cudaStream_t stream = new_stream();
+  for (int turn = 0; turn < kSlots; ++turn) {
+    int* const slot = host + turn % 2 * kSlot;
+    std::fill_n(slot, kSlot, turn);
+    cudaStreamSynchronize(stream);
+    cudaMemcpyAsync(device, slot, kSlot * sizeof(int), cudaMemcpyHostToDevice, stream);
+    add_often(device, device, kSlot, 1, stream);
+  }
+}
