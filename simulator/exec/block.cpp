@@ -38,7 +38,7 @@ void Block::start(Cluster& within, Dim3 at) {
   number = static_cast<u32>(launch.request.grid.index_of(at));
   alive_threads = launch.threads;
   has_ready_warps = true;
-  has_polled = false;
+  has_fenced = has_polled = false;
   ticks = 0;
   split_barrier.reset();
   for (const unsigned id : EachLane{std::exchange(barriers_in_use, 0)}) barriers[id] = {};

@@ -99,6 +99,7 @@ struct Block {
   u32 alive_threads = 0;
   bool has_ready_warps = false;
   bool has_spinning_warps = false;
+  bool has_fenced = false;
   bool has_polled = false;  // in global memory, since it last wrote a flag there
   u64 ticks = 0;            // what its clock shows
 

@@ -110,9 +110,10 @@ Conflict RaceDetector::conflict_with(const Step& step, Record earlier) {
 Conflict RaceDetector::first_conflict(const Step& step, Id list, bool writes_only) {
   const bool is_strong_list =
       list != 0 && histories_.head(list, step.word).strength != Strength::Plain;
-  if (is_strong_list && step.access.range.space == Space::Global &&
-      step.now.strength != Strength::Plain && !has_seen_narrow_scope_)
-    return {};
+  // Then every scope takes in both threads.
+  const bool is_wide = step.access.range.space == Space::Global ? !has_seen_narrow_scope_
+                                                                : grid_.cluster.volume() == 1;
+  if (is_strong_list && is_strong(step.now, step.access.range.space) && is_wide) return {};
   unsigned looks =
       is_strong_list && is_strong(step.now, step.access.range.space) ? kMostStrongLooks : ~0U;
   Conflict first;

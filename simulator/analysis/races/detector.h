@@ -95,7 +95,7 @@ class RaceDetector final : public Observer {
   u64 access_number_ = 0;               // a replay makes the same accesses in the same order
   bool has_seen_narrow_scope_ = false;  // in a strong access to global memory
   bool has_seen_engine_read_ = false;
-  std::vector<Race> racing_reads_;
+  std::deque<Race> racing_reads_;
   std::map<u32, u32> latest_at_line_;
   std::vector<std::optional<bool>> accepted_lines_;
 };

@@ -3,7 +3,7 @@
 namespace cudasim {
 namespace {
 
-constexpr size_t kPagesKeptOpen = 256;
+constexpr size_t kCellsKeptOpen = 1 << 18;
 // A page that the kernel keeps coming back to is left open.
 constexpr u32 kMostOpenings = 3;
 
@@ -25,7 +25,7 @@ void GlobalCells::open(const Allocation& allocation, u64 first, unsigned word_sh
     page.cells.resize(count);
     size_ += count - std::exchange(page.runs, {}).size();
     if (++page.openings < kMostOpenings) to_pack_.push_back(&page);
-    if (to_pack_.size() > kPagesKeptOpen) {
+    if (to_pack_.size() * (kPageBytes >> word_shift) > kCellsKeptOpen) {
       pack(*to_pack_.front());
       to_pack_.pop_front();
     }

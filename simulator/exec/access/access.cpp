@@ -80,9 +80,9 @@ unsigned check_access(const Accessor& accessor, const MemoryRange& range, bool w
     return passes ? 0 : kernel.narrowest_shared_store;
   }
   Allocation& allocation = *range.allocation;
-  AllocationUse& use =
-      worker.prefilter.prepare(allocation, range.offset, range.bytes, writes || is_atomic,
-                               accessor.strength == Strength::Atomic);
+  AllocationUse& use = worker.prefilter.prepare(
+      allocation, range.offset, range.bytes, writes || is_atomic,
+      accessor.strength == Strength::Atomic, std::has_single_bit(warp.active));
   const bool tags = needs_tags && use.is_tracked();
   if (writes) note_store_width(allocation, accessor.instruction, range.bytes);
   for_each_page(range.offset, writes || tags ? range.bytes : 0, [&](u64 from, u64 count) {

@@ -57,6 +57,8 @@ struct AccessCache {
   bool reported = false;      // to observers
   bool settled = false;       // global memory that is all written and that the launch only reads
 
+  std::vector<const Allocation*> settled_by_lane;  // see spread_request.h
+
   // By phase. A batch is a request that its followers made too.
   std::array<Cost, kSectorBytes> costs{};
   std::array<u64, kSectorBytes> requests{}, batches{};

@@ -99,6 +99,18 @@ template <class Element>
 }
 
 template <class Element>
+void gather_spread(Warp& warp, const Instruction& load, const Lanes<const std::byte*>& places) {
+  for (size_t at = 0; at < load.destinations.size(); ++at) {
+    Lanes<Stored<Element>> values;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): a signed load extends the sign.
+      values[lane] = reinterpret_cast<const Element*>(places[lane])[at];
+    }
+    warp.write(load.destinations[at], values);
+  }
+}
+
+template <class Element>
 [[gnu::noinline]] void scatter(const Warp& warp, const Instruction& store, std::byte* lowest,
                                const Shape& shape) {
   if (shape.layout == Shape::Layout::Contiguous) {

@@ -5,15 +5,17 @@
 namespace cudasim {
 namespace {
 
-bool suits_whole_requests(Warp& warp, AccessCache& site, const MemoryRange& range, u64 lowest,
-                          AccessKind kind, Strength strength) {
+bool suits_whole_requests(Warp& warp, const Instruction& instruction, AccessCache& site,
+                          const MemoryRange& range, u64 lowest, AccessKind kind) {
   Worker& worker = *warp.worker;
+  const Strength strength = instruction.semantics.strength;
   site.is_noted = false;
   site.exact_word_bytes = 0;
   if (worker.wants_each_access(range)) return false;
   if (range.space == Space::Shared) {
     site.level = worker.launch.checked ? worker.launch.kernel.shared_levels[range.array]
                                        : CheckLevel::Writes;
+    if (site.level == CheckLevel::Clocks) warp.block->cluster->clocks->admit(instruction, range);
     // Such a read needs no more than to be noted afterwards, so it can go the way of untagged ones.
     if (site.level == CheckLevel::Clocks && kind == AccessKind::Read &&
         strength == Strength::Plain && !worker.launch.kernel.clocks_follow_lanes) {
@@ -25,12 +27,12 @@ bool suits_whole_requests(Warp& warp, AccessCache& site, const MemoryRange& rang
   }
   Allocation& allocation = *range.allocation;
   const bool writes = kind != AccessKind::Read;
-  if (allocation.kind == MemoryKind::Heap || (writes && allocation.read_only()) ||
-      allocation.address % site.shape.bytes != 0) {
+  if ((writes && allocation.read_only()) || allocation.address % site.shape.bytes != 0) {
     return false;
   }
-  AllocationUse& use = worker.prefilter.prepare(allocation, range.offset, site.shape.bytes, writes,
-                                                strength == Strength::Atomic);
+  AllocationUse& use =
+      worker.prefilter.prepare(allocation, range.offset, site.shape.bytes, writes,
+                               strength == Strength::Atomic, std::has_single_bit(warp.active));
   if (UsedMemory* const used = worker.observers.used_memory) {
     site.is_noted = true;
     site.used_bytes =
@@ -94,8 +96,7 @@ u64 learn_request(Warp& warp, const Instruction& instruction, AccessCache& site,
   const MemoryRange range = find_range(warp, shape.lowest_lane, space, lowest, shape.span);
   if (range.data == nullptr || range.space == Space::Local || lowest % shape.bytes != 0)
     return kUnfamiliar;
-  site.goes_by_lane =
-      !suits_whole_requests(warp, site, range, lowest, kind, instruction.semantics.strength);
+  site.goes_by_lane = !suits_whole_requests(warp, instruction, site, range, lowest, kind);
   if (site.goes_by_lane) return kUnfamiliar;
 
   if (site.space != range.space) site.forget_costs();

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "exec/access/count_request.h"
+#include "exec/access/remote_request.h"
 #include "exec/access/strong_request.h"
 #include "exec/decode/function_builder.h"
 #include "exec/instructions/arithmetic/small_float.h"
@@ -114,55 +115,75 @@ void update_lane(const Accessor& accessor, const Atomic& atomic, u64 address) {
   if (changes) release_to(accessor, range);
 }
 
-// Returns the lanes that changed their word. The operation is a constant where that is common.
+// Returns the lanes that changed their word.
 template <class Word>
-[[gnu::always_inline]] inline LaneMask update_words(const Warp& warp,
-                                                    const Instruction& instruction,
-                                                    const Atomic atomic, u64 into,
-                                                    Lanes<u64>& seen) {
-  const AccessCache& site = warp.sites[instruction.site];
-  std::byte* const lowest = data_of(warp, site, into);
+[[gnu::always_inline]] inline LaneMask update_each(const Warp& warp, const Instruction& instruction,
+                                                   const Atomic atomic, const MemoryRange& lowest,
+                                                   Lanes<u64>& seen) {
+  const Lanes<u32>& offsets = warp.sites[instruction.site].shape.offsets;
   const Lanes<u64> operands = read_words(warp, instruction.sources[1]),
                    replacements = read_words(warp, instruction.sources.back());
-  const Space space = site.space;
-  LaneMask changing = 0;
+  std::byte* const data = lowest.data;
+  const Space space = lowest.space;
+  LaneMask changed = 0;
   for (const unsigned lane : EachLane{warp.active}) {
-    Word& word = *reinterpret_cast<Word*>(lowest + site.shape.offsets[lane]);
+    Word& word = *reinterpret_cast<Word*>(data + offsets[lane]);
     const Word old = word;
     const auto result = static_cast<Word>(
         combine(atomic, old, static_cast<Word>(operands[lane]), replacements[lane], space));
     word = result;
     seen[lane] = old;
-    changing |= LaneMask{result != old} << lane;
+    changed |= LaneMask{result != old} << lane;
   }
-  return changing;
+  return changed;
 }
 
-// False means that it has to go lane by lane.
-bool update_whole_request(Warp& warp, const Instruction& instruction, const Lanes<u64>& addresses) {
+// For a request that has been checked, and whose shape the site has.
+void update_words(Warp& warp, const Instruction& instruction, const MemoryRange& lowest) {
   const auto& atomic = instruction.detail<Atomic>();
-  if (atomic.elements != 1 || atomic.type.bytes() > sizeof(u64)) return false;
-  const u64 into = check_strong_request(warp, instruction, addresses, AccessKind::Atomic);
-  if (into == kUnfamiliar) return false;
   Lanes<u64> seen{};
-  LaneMask changing = 0;
+  LaneMask changed = 0;
+  // The commonest operations get loops in which they are constants.
   const auto adding = [](ptx::Type type) { return Atomic{Operation::Add, {}, type, 1, false}; };
-  if (atomic.operation == Operation::Add && atomic.type == ptx::kF32) {
-    changing = update_words<u32>(warp, instruction, adding(ptx::kF32), into, seen);
-  } else if (atomic.operation == Operation::Add && atomic.type.is_integer() &&
-             atomic.type.bits == 32) {
-    changing =
-        update_words<u32>(warp, instruction, adding({ptx::Type::Kind::Unsigned, 32}), into, seen);
+  const bool adds = atomic.operation == Operation::Add;
+  if (adds && atomic.type == ptx::kF32) {
+    changed = update_each<u32>(warp, instruction, adding(ptx::kF32), lowest, seen);
+  } else if (adds && atomic.type.is_integer() && atomic.type.bits == 32) {
+    changed =
+        update_each<u32>(warp, instruction, adding({ptx::Type::Kind::Unsigned, 32}), lowest, seen);
   } else {
     with_word_of(atomic.type.bytes(), [&]<class Word>(Word) {
-      changing = update_words<Word>(warp, instruction, atomic, into, seen);
+      changed = update_each<Word>(warp, instruction, atomic, lowest, seen);
     });
   }
   if (atomic.result_is_used) write_words(warp, instruction.destinations[0], seen);
-  pass_signals(warp, instruction, into,
-               atomic.result_is_used || instruction.semantics.acquires ? &seen : nullptr, changing,
+  const bool reads = atomic.result_is_used || instruction.semantics.acquires;
+  pass_signals(warp, instruction, lowest, reads ? &seen : nullptr, changed,
                atomic.operation < Operation::Exchange);
-  return true;
+}
+
+// As for a histogram that is spread over a cluster: takes the lanes for each block together.
+// Returns the lanes that are left.
+LaneMask update_in_cluster(Warp& warp, const Instruction& instruction,
+                           const Lanes<u64>& addresses) {
+  const auto block_of = [&](unsigned lane) {
+    return SharedAddress{static_cast<u32>(addresses[lane])}.block_rank();
+  };
+  const LaneMask active = warp.active;
+  LaneMask rest = active;
+  for (; rest != 0 && warp.block->cluster->clocks; rest &= ~warp.active) {
+    const u32 rank = block_of(first_lane(rest));
+    LaneMask lanes = 0;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      lanes |= block_of(lane) == rank ? kLaneBits[lane] : 0;
+    warp.active = lanes & rest;
+    const MemoryRange range =
+        check_remote_request(warp, instruction, addresses, AccessKind::Atomic);
+    if (range.data == nullptr) break;
+    update_words(warp, instruction, range);
+  }
+  warp.active = active;
+  return rest;
 }
 
 const Instruction* run_atomic(Warp& warp, const Instruction* instruction) {
@@ -175,10 +196,19 @@ const Instruction* run_atomic(Warp& warp, const Instruction* instruction) {
                     warp.read_lane(value, lane), "an atomic");
     }
   }
-  if (update_whole_request(warp, *instruction, addresses)) return instruction + 1;
+  const bool is_one_word = atomic.elements == 1 && atomic.type.bytes() <= sizeof(u64);
+  const u64 into = is_one_word
+                       ? check_strong_request(warp, *instruction, addresses, AccessKind::Atomic)
+                       : kUnfamiliar;
+  if (into != kUnfamiliar) {
+    update_words(warp, *instruction, range_of(warp, warp.sites[instruction->site], into));
+    return instruction + 1;
+  }
   count_request(warp, *instruction, atomic.space, addresses, atomic.type.bytes() * atomic.elements,
                 AccessKind::Atomic);
-  for (const unsigned lane : EachLane{warp.active}) {
+  const LaneMask rest =
+      is_one_word ? update_in_cluster(warp, *instruction, addresses) : warp.active;
+  for (const unsigned lane : EachLane{rest}) {
     update_lane({warp, *instruction, lane, Strength::Atomic}, atomic, addresses[lane]);
   }
   return instruction + 1;
@@ -268,28 +298,30 @@ void release_to(const Accessor& accessor, const MemoryRange& range) {
   notify_of_flag(accessor, range, Sync::Kind::WriteFlag, false);
 }
 
-void pass_signals(Warp& warp, const Instruction& instruction, u64 into, const Lanes<u64>* seen,
-                  LaneMask writing, bool counts) {
+void pass_signals(Warp& warp, const Instruction& instruction, const MemoryRange& lowest,
+                  const Lanes<u64>* seen, LaneMask writing, bool counts) {
   Worker& worker = *warp.worker;
-  const AccessCache& site = warp.sites[instruction.site];
-  const u64 lowest = (site.space == Space::Shared ? site.array_offset : site.array_address) + into;
+  const Shape& shape = warp.sites[instruction.site].shape;
   worker.progressed = worker.progressed || writing != 0;
   // Lanes that only read one word all see the same.
-  const LaneMask together = writing == 0 && site.shape.span == site.shape.bytes ? warp.active : 0;
+  const LaneMask together = writing == 0 && shape.span == shape.bytes ? warp.active : 0;
   const LaneMask lanes = together != 0 ? lane_bit(first_lane(together)) : warp.active;
   if (seen != nullptr) {
+    const u64 first = flag_at(lowest).id;
     u64 digest = 0;
     for (const unsigned lane : EachLane{lanes})
-      digest += poll_digest(lowest + site.shape.offsets[lane], (*seen)[lane]);
+      digest += poll_digest(first + shape.offsets[lane], (*seen)[lane]);
     note_poll(warp, digest * std::max(1, std::popcount(together)));
-    if (site.space == Space::Global && writing != warp.active) warp.block->has_polled = true;
+    if (lowest.space == Space::Global && writing != warp.active) warp.block->has_polled = true;
   }
-  if (!follows_flags(warp, site.space)) return;
+  // Most atomics only count, in a block that has yet to release anything.
+  const bool may_release = instruction.semantics.releases || warp.block->has_fenced ||
+                           worker.launch.kernel.follows_signals;
+  if (!follows_flags(warp, lowest.space) || (seen == nullptr && !may_release)) return;
   worker.was_exact = false;
-  const MemoryRange first = range_of(warp, site, into);
   for (const unsigned lane : EachLane{lanes}) {
-    MemoryRange range = first;
-    range.offset += site.shape.offsets[lane];
+    MemoryRange range = lowest;
+    range.offset += shape.offsets[lane];
     const Accessor accessor{warp, instruction, lane};
     const bool writes = has_lane(writing, lane);
     if (seen != nullptr)

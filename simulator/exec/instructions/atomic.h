@@ -15,9 +15,10 @@ bool defers_signal(Warp& warp, const Instruction& instruction);
 // After such a write: leaves there what the thread has released.
 void release_to(const Accessor& accessor, const MemoryRange& range);
 
-// Both, for a request that check_strong_request took. `seen` is null if nothing depends on what was
-// read, and `counts` says that an atomic counts rather than waits.
-void pass_signals(Warp& warp, const Instruction& instruction, u64 into, const Lanes<u64>* seen,
-                  LaneMask writing, bool counts = false);
+// Both, for the active lanes, which lie at the offsets of the site's shape from `lowest`. `seen` is
+// null if nothing depends on what was read, and `counts` says that an atomic counts rather than
+// waits.
+void pass_signals(Warp& warp, const Instruction& instruction, const MemoryRange& lowest,
+                  const Lanes<u64>* seen, LaneMask writing, bool counts = false);
 
 }  // namespace cudasim

@@ -79,6 +79,10 @@ u64 device_free(const BuiltinCall& call) {
     report_bad_free({call.warp, call.instruction, call.lane});
   }
   in_use -= allocation->size;
+  // A later use of it must be looked up afresh, and found out.
+  for (AccessCache& site : worker.sites) {
+    if (site.allocation == allocation) site.places = 0;
+  }
   return 0;
 }
 

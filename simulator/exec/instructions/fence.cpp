@@ -9,6 +9,7 @@ namespace {
 
 template <Sync::Kind kKind>
 const Instruction* fence(Warp& warp, const Instruction* instruction) {
+  if (kKind == Sync::Kind::Fence) warp.block->has_fenced = true;
   notify(warp, kKind, warp.active, {}, instruction->semantics);
   return instruction + 1;
 }

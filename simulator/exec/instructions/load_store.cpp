@@ -34,7 +34,7 @@ bool load_strong(Warp& warp, const Instruction& load, const Lanes<u64>& addresse
     for (unsigned lane = 0; lane < kWarpSize; ++lane)
       seen[lane] = *reinterpret_cast<const Word*>(lowest + site.shape.offsets[lane]);
   });
-  pass_signals(warp, load, into, &seen, 0);
+  pass_signals(warp, load, range_of(warp, site, into), &seen, 0);
   if (type.is_signed())
     std::ranges::transform(seen, seen.begin(), [&](u64 value) { return extend(value, type); });
   write_words(warp, load.destinations[0], seen);
@@ -52,7 +52,7 @@ bool store_strong(Warp& warp, const Instruction& store, const Lanes<u64>& addres
     for (const unsigned lane : EachLane{warp.active})
       *reinterpret_cast<Word*>(lowest + site.shape.offsets[lane]) = static_cast<Word>(values[lane]);
   });
-  pass_signals(warp, store, into, nullptr, warp.active);
+  pass_signals(warp, store, range_of(warp, site, into), nullptr, warp.active);
   return true;
 }
 

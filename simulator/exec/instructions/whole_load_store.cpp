@@ -3,8 +3,10 @@
 // one whenever there is more to do.
 #include "exec/instructions/whole_load_store.h"
 
+#include "exec/access/count_request.h"
 #include "exec/access/move_lanes.h"
 #include "exec/access/remote_request.h"
+#include "exec/access/spread_request.h"
 #include "exec/access/whole_request.h"
 #include "exec/instructions/load_store.h"
 #include "exec/undefined/memory_marks.h"
@@ -271,9 +273,18 @@ const Instruction* store_exactly(Warp& warp, const Instruction* instruction, Acc
 template <AccessKind kKind, class Element>
 const Instruction* serve_unfamiliar(Warp& warp, const Instruction* instruction, AccessCache& site) {
   constexpr bool kLoads = kKind == AccessKind::Read;
-  std::byte* const lowest =
-      site.goes_by_lane ? check_remote_request(warp, *instruction, kKind) : nullptr;
-  if (lowest == nullptr) return (kLoads ? load_by_lane : store_by_lane)(warp, instruction);
+  const auto by_lane = kLoads ? load_by_lane : store_by_lane;
+  Lanes<const std::byte*> places;
+  if (kLoads && !site.goes_by_lane && check_spread_load(warp, *instruction, places)) {
+    gather_spread<Element>(warp, *instruction, places);
+    return instruction + 1;
+  }
+  if (!site.goes_by_lane || !warp.block->cluster->clocks || warp.reads_undefined)
+    return by_lane(warp, instruction);
+  const Lanes<u64> addresses = lane_addresses(warp, *instruction, 0, instruction->offset);
+  std::byte* const lowest = check_remote_request(warp, *instruction, addresses, kKind).data;
+  if (lowest == nullptr) return by_lane(warp, instruction);
+  count_request(warp, *instruction, instruction->access.space, addresses, site.shape.bytes, kKind);
   if constexpr (kLoads) {
     gather<Element>(warp, *instruction, lowest, site.shape);
   } else {

@@ -1,5 +1,6 @@
 #include "exec/prefilter/clock_prefilter.h"
 
+#include "base/exemptions.h"
 #include "exec/worker.h"
 
 namespace cudasim {
@@ -54,6 +55,16 @@ ClockPrefilter::ClockPrefilter(const Cluster& cluster)
       by_engine_(words_),
       mbarriers_(words_) {
   if (launch_.kernel.clocks_follow_lanes) lane_uses_.emplace(words_, by_warps_.size());
+  const auto scratch = std::ranges::find(launch_.shared_arrays, true, &SharedArray::starts_zeroed);
+  if (scratch == launch_.shared_arrays.end()) return;
+  scratch_ = {scratch->offset, scratch->bytes};
+  in_scratch_ = by_warps_;
+}
+
+void ClockPrefilter::admit(const Instruction& instruction, const MemoryRange& range) const {
+  if (is_in_scratch(range.offset) &&
+      !(exempt::kToolkitProtocol && (instruction.traits & kFromLibrary) != 0))
+    raise_shared_level(launch_.kernel, range.array, CheckLevel::Exact);
 }
 
 void ClockPrefilter::start() {
@@ -93,8 +104,12 @@ void ClockPrefilter::make_room_for_stamps() {
   lane_uses_->clear();
 }
 
-inline ClockPrefilter::Stretch& ClockPrefilter::stretch_for(u32 warp, LaneMask lanes,
+inline ClockPrefilter::Stretch& ClockPrefilter::stretch_for(u32 warp, LaneMask lanes, u64 offset,
                                                             const Epoch* engine) {
+  if (engine == nullptr && is_in_scratch(offset)) {
+    in_scratch_[warp].lanes |= lanes;
+    return in_scratch_[warp];
+  }
   if (engine == nullptr) {
     if (lane_uses_ && by_warps_[warp].lanes == 0) {
       make_room_for_stamps();
@@ -127,15 +142,19 @@ void ClockPrefilter::check(const Accessor& accessor, const MemoryRange& range, U
             last = word_at(range.slot, range.offset + range.bytes - 1);
   const Kind kind = kind_of(uses);
   const LaneMask lane = lane_bit(accessor.lane);
-  add(stretch_for(warp, lane, accessor.background), kind, first, last);
-  if (lane_uses_ && accessor.background == nullptr && kind != kAtomic &&
+  admit(accessor.instruction, range);
+  Stretch& stretch = stretch_for(warp, lane, range.offset, accessor.background);
+  add(stretch, kind, first, last);
+  if (lane_uses_ && &stretch == &by_warps_[warp] && kind != kAtomic &&
       lane_uses_->use_together(warp, kind == kWritten, lane, first, last)) {
     doubt(first);
   }
 }
 
 void ClockPrefilter::check_reads(const Warp& warp, u32 slot, u64 offset, u64 bytes) {
-  Stretch& stretch = by_warps_[clocks_.warp_number(warp.block->slot, warp.index)];
+  Stretch& stretch =
+      (is_in_scratch(offset) ? in_scratch_
+                             : by_warps_)[clocks_.warp_number(warp.block->slot, warp.index)];
   stretch.lanes |= warp.active;
   stretch.sets[kRead].add(word_at(slot, offset), word_at(slot, offset + bytes - 1));
 }
@@ -146,13 +165,13 @@ void ClockPrefilter::check_request(const Warp& warp, const Shape& shape, u32 slo
   if (uses == kPlainRead && !lane_uses_) return check_reads(warp, slot, lowest, shape.span);
   const Kind kind = kind_of(uses);
   const u32 number = clocks_.warp_number(warp.block->slot, warp.index);
-  Stretch& stretch = stretch_for(number, shape.lanes, engine);
+  Stretch& stretch = stretch_for(number, shape.lanes, lowest, engine);
   for (const Shape::Run& run : shape.runs()) {
     const u64 start = lowest + run.offset;
     const u32 first = word_at(slot, start), last = word_at(slot, start + shape.bytes_of(run) - 1);
     add(stretch, kind, first, last);
     if (writes && run.broadcast) stretch.written_twice = first;
-    if (!lane_uses_ || engine != nullptr || kind == kAtomic) continue;
+    if (!lane_uses_ || &stretch != &by_warps_[number] || kind == kAtomic) continue;
     bool may_race = false;
     if (run.broadcast || run.lanes == 1) {
       const LaneMask lanes = kAllLanes >> (kWarpSize - run.lanes) << run.lane;
@@ -201,14 +220,18 @@ const FlatClock& ClockPrefilter::writes_seen(const FlatClock& known, u32 warp,
   return writes_seen_;
 }
 
-void ClockPrefilter::compare_with_pasts(const Stretch& stretch, u32 warp, bool by_async_proxy) {
-  const FlatClock* known = &clocks_.known_to(warp, stretch.lanes);
-  if (std::has_single_bit(stretch.lanes) && clocks_.are_all_users(warp, stretch.lanes)) {
-    known_to_lane_ = *known;
-    known_to_lane_.set(warp, clocks_.now(warp) + 1);
-    known = &known_to_lane_;
-  }
-  const FlatClock& seen = writes_seen(*known, warp, by_async_proxy && !stretch.sets[kRead].empty());
+// A lane that has been alone at work follows all that its warp has done.
+const FlatClock& ClockPrefilter::known_to(u32 warp, LaneMask lanes) {
+  const FlatClock& known = clocks_.known_to(warp, lanes);
+  if (!std::has_single_bit(lanes) || !clocks_.are_all_users(warp, lanes)) return known;
+  known_to_lanes_ = known;
+  known_to_lanes_.set(warp, clocks_.now(warp) + 1);
+  return known_to_lanes_;
+}
+
+void ClockPrefilter::compare_with_pasts(const Stretch& stretch, const FlatClock& known, u32 warp,
+                                        bool by_async_proxy) {
+  const FlatClock& seen = writes_seen(known, warp, by_async_proxy && !stretch.sets[kRead].empty());
   for (const Kind kind : {kRead, kWritten, kAtomic}) {
     const WordSet& words = stretch.sets[kind];
     if (words.empty()) continue;
@@ -222,7 +245,7 @@ void ClockPrefilter::compare_with_pasts(const Stretch& stretch, u32 warp, bool b
       });
     };
     compare_with(kWritten, seen);
-    if (kind != kRead) compare_with(kRead, *known);
+    if (kind != kRead) compare_with(kRead, known);
     if (kind != kAtomic) compare_with(kAtomic, seen);
   }
 }
@@ -255,10 +278,16 @@ void ClockPrefilter::keep(Stretch& stretch, u32 agent, u32 time, bool tells_othe
 }
 
 void ClockPrefilter::end_warps_stretch(u32 warp, bool tells_others) {
+  if (!in_scratch_.empty() && in_scratch_[warp].lanes != 0) {
+    known_to_lanes_ = clocks_.known_to_any_lane(warp);
+    known_to_lanes_.set(warp, clocks_.now(warp) + 1);
+    compare_with_pasts(in_scratch_[warp], known_to_lanes_, warp, false);
+    keep(in_scratch_[warp], warp, clocks_.now(warp), tells_others);
+  }
   Stretch& stretch = by_warps_[warp];
   if (stretch.lanes == 0) return;
   if (!std::has_single_bit(stretch.lanes)) compare_within(stretch, !lane_uses_);
-  compare_with_pasts(stretch, warp, false);
+  compare_with_pasts(stretch, known_to(warp, stretch.lanes), warp, false);
   keep(stretch, warp, clocks_.now(warp), tells_others);
 }
 
@@ -266,7 +295,8 @@ void ClockPrefilter::end_warps_stretch(u32 warp, bool tells_others) {
 void ClockPrefilter::end_engines_stretch() {
   if (by_engine_.lanes == 0) return;
   compare_within(by_engine_, true);
-  compare_with_pasts(by_engine_, engines_warp_, is_async_proxy(engines_epoch_.agent));
+  compare_with_pasts(by_engine_, known_to(engines_warp_, by_engine_.lanes), engines_warp_,
+                     is_async_proxy(engines_epoch_.agent));
   keep(by_engine_, clocks_.index_of(engines_epoch_), engines_epoch_.time, true);
 }
 

@@ -16,6 +16,7 @@
 #include "exec/prefilter/tags.h"
 #include "exec/prefilter/warp_clocks.h"
 #include "exec/prefilter/word_set.h"
+#include "ir/kernel.h"
 
 namespace cudasim {
 
@@ -36,6 +37,8 @@ class ClockPrefilter {
   // Ends every stretch. Until then, a race may have gone unnoticed.
   void finish();
 
+  // Call before the first request that an instruction makes in an array.
+  void admit(const Instruction& instruction, const MemoryRange& range) const;
   // One lane's access.
   void check(const Accessor& accessor, const MemoryRange& range, Uses uses);
   // The rest take offsets in the shared memory of the block at `slot`.
@@ -67,7 +70,8 @@ class ClockPrefilter {
   u32 word_at(u32 slot, u64 offset) const {
     return (slot - first_slot_) * block_words_ + static_cast<u32>(offset >> word_shift_);
   }
-  Stretch& stretch_for(u32 warp, LaneMask lanes, const Epoch* engine);
+  bool is_in_scratch(u64 offset) const { return offset - scratch_.offset < scratch_.bytes; }
+  Stretch& stretch_for(u32 warp, LaneMask lanes, u64 offset, const Epoch* engine);
   void add(Stretch& stretch, Kind kind, u32 first, u32 last);
   void make_room_for_stamps();
 
@@ -75,7 +79,9 @@ class ClockPrefilter {
   void end_engines_stretch();
   void compare_within(const Stretch& stretch, bool reads_and_writes) const;
   const FlatClock& writes_seen(const FlatClock& known, u32 warp, bool by_async_proxy);
-  void compare_with_pasts(const Stretch& stretch, u32 warp, bool by_async_proxy);
+  const FlatClock& known_to(u32 warp, LaneMask lanes);
+  void compare_with_pasts(const Stretch& stretch, const FlatClock& known, u32 warp,
+                          bool by_async_proxy);
   void keep(Stretch& stretch, u32 agent, u32 time, bool tells_others);
   void follow_mbarrier(const Sync& sync);
   [[noreturn]] void doubt(u32 word) const;
@@ -86,6 +92,9 @@ class ClockPrefilter {
   WarpClocks clocks_;
 
   std::vector<Stretch> by_warps_;
+  // Cooperative groups have an array of their own, in which they take a warp to run in step.
+  Extent scratch_;
+  std::vector<Stretch> in_scratch_;
   Stretch by_engine_;  // one at a time, for any warp
   u32 engines_warp_ = 0;
   Epoch engines_epoch_;
@@ -94,7 +103,7 @@ class ClockPrefilter {
   std::array<FlatClock, kKinds> past_ends_;      // each agent's past is all before this time
   std::deque<WordSet> sets_;
   std::vector<WordSet*> spare_sets_;
-  FlatClock known_to_lane_, writes_seen_;
+  FlatClock known_to_lanes_, writes_seen_;
 
   WordSet mbarriers_;
   std::optional<LaneUses> lane_uses_;

@@ -100,7 +100,11 @@ void GlobalPrefilter::raise_level(const AllocationUse& use, CheckLevel level,
                 plan.level = std::max(plan.level, level);
                 plan.word_shift = std::min(plan.word_shift, word_shift);
                 // What a pass took from the heap is gone by the next.
-                if (in_heap) kernel.heap_level = std::max(kernel.heap_level, level);
+                if (in_heap) {
+                  kernel.heap_level = std::max(kernel.heap_level, level);
+                  kernel.narrowest_global_store =
+                      std::min(kernel.narrowest_global_store, 1U << word_shift);
+                }
                 kernel.follows_order = kernel.follows_order || is_exact;
               }};
 }
@@ -137,28 +141,27 @@ AllocationUse& GlobalPrefilter::first_use(Allocation& allocation) {
       {plan.level, kernel.least_global_level, in_heap ? kernel.heap_level : CheckLevel::Writes});
   // A kernel that sets one bool should not pay for a tag on every byte of its large arrays.
   const unsigned least = in_heap || allocation.size <= kSmallAllocation ? 1 : 4;
-  use.word_shift = in_heap ? 0
-                           : std::min<unsigned>(
-                                 plan.word_shift,
-                                 std::countr_zero(std::max(kernel.narrowest_global_store, least)));
+  use.word_shift = std::min<unsigned>(
+      plan.word_shift, std::countr_zero(std::max(kernel.narrowest_global_store, least)));
   use.compares_values = plan.compares_values;
   if (!worker_.launch.checked) use.level = CheckLevel::Writes;
   if (use.level == CheckLevel::Exact && !worker_.launch.one_core) throw Retry{.one_core = true};
   return uses_.emplace(&allocation, std::move(use)).first->second;
 }
 
-// Flags, tickets and the blocks' partial results are small, and are bound to raise a doubt, most
-// often at the very end of the launch.
-void GlobalPrefilter::start_tracking(AllocationUse& use, bool is_atomic) const {
+// Flags, tickets and the blocks' partial results are small, or written by one lane, and are bound
+// to raise a doubt, most often at the very end of the launch.
+void GlobalPrefilter::start_tracking(AllocationUse& use, bool is_atomic, bool by_one_lane) const {
   const Launch& launch = worker_.launch;
   const u64 small = is_atomic ? 256 : std::max<u64>(4096, 16 * launch.request.grid.volume());
   const bool signals =
       (launch.kernel.traits & kOrdersBlocks) != 0 && launch.kernel.follows_order && launch.one_core;
-  use.level = signals && use.allocation->size <= small ? CheckLevel::Exact : CheckLevel::Prefilter;
+  const bool is_bound_to = use.allocation->size <= small || (by_one_lane && !is_atomic);
+  use.level = signals && is_bound_to ? CheckLevel::Exact : CheckLevel::Prefilter;
 }
 
 AllocationUse& GlobalPrefilter::prepare(Allocation& allocation, u64 offset, u64 bytes, bool writes,
-                                        bool is_atomic) {
+                                        bool is_atomic, bool by_one_lane) {
   if (last_use_ == nullptr || last_use_->allocation != &allocation) {
     const auto known = uses_.find(&allocation);
     last_use_ = known != uses_.end() ? &known->second : &first_use(allocation);
@@ -184,10 +187,10 @@ AllocationUse& GlobalPrefilter::prepare(Allocation& allocation, u64 offset, u64 
   u64 first = use.shadow->first_use.load(std::memory_order_relaxed);
   if (first / 4 != pass && use.shadow->first_use.compare_exchange_strong(first, own)) first = own;
   if (first % 4 == kBoth) {
-    start_tracking(use, is_atomic);
+    start_tracking(use, is_atomic, by_one_lane);
   } else if (first != own) {
     AllocationUse wanted = use;
-    start_tracking(wanted, is_atomic);
+    start_tracking(wanted, is_atomic, by_one_lane);
     raise_level(use, wanted.level, use.word_shift);
   }
   use.is_only_written = first % 4 == kOnlyWrites;

@@ -49,8 +49,8 @@ class GlobalPrefilter {
 
   // Call before each access, or before the first of many that are alike. Throws Retry if the
   // allocation needs closer checks than it has had so far.
-  AllocationUse& prepare(Allocation& allocation, u64 offset, u64 bytes, bool writes,
-                         bool is_atomic);
+  AllocationUse& prepare(Allocation& allocation, u64 offset, u64 bytes, bool writes, bool is_atomic,
+                         bool by_one_lane = false);
 
   // Runs of lanes at their offsets from `base`, all within its page, whose lock is held. `uses`
   // fills a tag's lowest 4 bits.
@@ -73,7 +73,7 @@ class GlobalPrefilter {
   struct Rule;
 
   AllocationUse& first_use(Allocation& allocation);
-  void start_tracking(AllocationUse& use, bool is_atomic) const;
+  void start_tracking(AllocationUse& use, bool is_atomic, bool by_one_lane) const;
   [[noreturn, gnu::noinline]] void doubt(const AllocationUse& use) const;
   [[gnu::noinline]] void check_tags(const Warp& warp, AllocationUse& use, u64 base, u64 lane_bytes,
                                     std::span<const Shape::Run> runs, u32 uses, bool by_engine);

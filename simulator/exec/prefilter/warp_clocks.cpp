@@ -77,6 +77,12 @@ const FlatClock& WarpClocks::known_to(u32 warp, LaneMask lanes) {
   return *common;
 }
 
+const FlatClock& WarpClocks::known_to_any_lane(u32 warp) {
+  scratch_.clear();
+  for (const Group& group : warps_[warp].groups) scratch_.join(group.known);
+  return scratch_;
+}
+
 LaneMask WarpClocks::with_exited(const Sync& sync) const {
   const Block& block = cluster_.blocks[sync.warp.block.slot - first_slot_];
   return (block.warps[sync.warp.index].alive & ~sync.lanes) == 0 ? kAllLanes : sync.lanes;

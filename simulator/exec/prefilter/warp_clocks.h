@@ -76,6 +76,7 @@ class WarpClocks {
 
   // What all these lanes are ordered after. It holds until the next call.
   const FlatClock& known_to(u32 warp, LaneMask lanes);
+  const FlatClock& known_to_any_lane(u32 warp);
   // Of that, what has been released to the cluster and acquired.
   const FlatClock& visible_to(u32 warp) const { return warps_[warp].visible; }
   const FlatClock& proxy_fenced() const { return proxy_fenced_; }
