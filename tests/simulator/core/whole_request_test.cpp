@@ -175,5 +175,21 @@ TEST(WholeRequests, GiveWhatTheirLanesWouldOneByOne) {
   EXPECT_LT(racy, kTrials * 3 / 4);
 }
 
+// The exact check packs the pages that it has not used for a while.
+TEST(WholeRequests, MeetWritesFromLongBefore) {
+  constexpr u32 kThreads = 64, kWords = 1 << 19;
+  const auto findings_if_shifted_by = [&](u32 threads) {
+    const Words in(kWords + kThreads), out(kThreads);
+    const std::string ptx = text(
+        "mov.u32 %r2, %t;\nFILL:\n", element_address("%in", "%r2"), "st.global.u32 [%a0], %r2;\n",
+        "add.s32 %r2, %r2, ", kThreads, ";\nsetp.lt.u32 %p0, %r2, ", kWords, ";\n@%p0 bra FILL;\n",
+        "bar.warp.sync -1;\nsetp.lt.u32 %p0, %t, 32;\n@%p0 ret;\nsub.s32 %r2, %t, ", threads, ";\n",
+        element_address("%in", "%r2"), "st.global.u32 [%a0], -1;");
+    return run(ptx, 1, kThreads, in, out, CheckLevel::Exact).counts.findings;
+  };
+  EXPECT_EQ(findings_if_shifted_by(0), 0U);
+  EXPECT_EQ(findings_if_shifted_by(5), 5U);  // the words that the first warp wrote
+}
+
 }  // namespace
 }  // namespace cudasim::test::whole

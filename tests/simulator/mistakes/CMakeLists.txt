@@ -25,7 +25,7 @@ function(add_mistakes group source)
   endforeach()
 endfunction()
 
-foreach(group bounds pointers unwritten races waiting streams calls ordering values)
+foreach(group bounds pointers unwritten races waiting streams calls ordering values repeated)
   add_mistakes(${group} "${CMAKE_CURRENT_SOURCE_DIR}/${group}.cu")
 endforeach()
 
