@@ -133,7 +133,7 @@ struct Block {
 // Blocks that are resident together and can reach each other's shared memory; most often just one.
 struct Cluster {
   std::deque<Block> blocks;
-  std::optional<ClockPrefilter> clocks;  // if any array needs it
+  std::unique_ptr<ClockPrefilter> clocks;  // if any array needs it
 };
 
 inline WarpId id_of(const Warp& warp) { return {warp.block->id(), warp.index}; }

@@ -189,8 +189,8 @@ const Instruction* sync_threads(Warp& warp, const Instruction* instruction) {
   barrier.waiting[warp.index] |= lanes;
   barrier.waiting_threads += count;
   warp.park(lanes, instruction, Path::State::AtBarrier);
-  if ((barrier.threads += count) >= block.alive_threads && is_complete(block, barrier))
-    open(block, 0);
+  barrier.threads += count;
+  if (barrier.threads >= block.alive_threads && is_complete(block, barrier)) open(block, 0);
   return instruction + 1;
 }
 

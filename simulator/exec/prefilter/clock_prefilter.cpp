@@ -16,7 +16,7 @@ class ClockObserver final : public Observer {
   void on_block_start(BlockId block) override {
     Cluster& cluster = cluster_at(block.slot);
     if (block.slot != cluster.blocks.front().slot) return;
-    if (!cluster.clocks) cluster.clocks.emplace(cluster);
+    if (!cluster.clocks) cluster.clocks = std::make_unique<ClockPrefilter>(cluster);
     cluster.clocks->start();
   }
   void on_block_end(BlockId block) override { cluster_at(block.slot).clocks->finish(); }
@@ -54,7 +54,8 @@ ClockPrefilter::ClockPrefilter(const Cluster& cluster)
       by_warps_(cluster.blocks.size() * launch_.warps, Stretch(words_)),
       by_engine_(words_),
       mbarriers_(words_) {
-  if (launch_.kernel.clocks_follow_lanes) lane_uses_.emplace(words_, by_warps_.size());
+  if (launch_.kernel.clocks_follow_lanes)
+    lane_uses_ = std::make_unique<LaneUses>(words_, by_warps_.size());
   const auto scratch = std::ranges::find(launch_.shared_arrays, true, &SharedArray::starts_zeroed);
   if (scratch == launch_.shared_arrays.end()) return;
   scratch_ = {scratch->offset, scratch->bytes};
@@ -208,7 +209,6 @@ void ClockPrefilter::compare_within(const Stretch& stretch, bool reads_and_write
 // cluster, and the async proxy sees only those that came before a fence.proxy.async.
 const FlatClock& ClockPrefilter::writes_seen(const FlatClock& known, u32 warp,
                                              bool by_async_proxy) {
-  if (words_ == block_words_ && !by_async_proxy) return known;
   writes_seen_ = known;
   for (u32 index = 0; index < pasts_.size(); ++index) {
     const WarpClocks::Agent& agent = clocks_.agent(index);
@@ -231,7 +231,10 @@ const FlatClock& ClockPrefilter::known_to(u32 warp, LaneMask lanes) {
 
 void ClockPrefilter::compare_with_pasts(const Stretch& stretch, const FlatClock& known, u32 warp,
                                         bool by_async_proxy) {
-  const FlatClock& seen = writes_seen(known, warp, by_async_proxy && !stretch.sets[kRead].empty());
+  const bool reads_by_proxy = by_async_proxy && !stretch.sets[kRead].empty();
+  const bool has_several_blocks = words_ != block_words_;
+  const FlatClock& seen =
+      has_several_blocks || reads_by_proxy ? writes_seen(known, warp, reads_by_proxy) : known;
   for (const Kind kind : {kRead, kWritten, kAtomic}) {
     const WordSet& words = stretch.sets[kind];
     if (words.empty()) continue;

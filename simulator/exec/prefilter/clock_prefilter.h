@@ -9,6 +9,7 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 
 #include "events/analysis.h"
 #include "exec/access/accessor.h"
@@ -106,7 +107,7 @@ class ClockPrefilter {
   FlatClock known_to_lanes_, writes_seen_;
 
   WordSet mbarriers_;
-  std::optional<LaneUses> lane_uses_;
+  std::unique_ptr<LaneUses> lane_uses_;  // if Kernel::clocks_follow_lanes
 };
 
 }  // namespace cudasim

@@ -1,5 +1,5 @@
 // The quick race check that every array starts with. It only proves that there is no race: at the
-// first doubt the pass is undone, and that array is given to the exact check.
+// first doubt the pass is undone, and that array is given to a closer check.
 //
 // Each word has a tag, which says who used it last and how. Threads form groups, within which a
 // barrier orders them: a warp for shared memory, and a block for global memory. From its lowest bit

@@ -321,7 +321,7 @@ TEST(Order, ARaceJustBeforeAFaultIsStillFound) {
       text(".shared .align 8 .b8 pool[264];\nmov.u32 %r10, pool;\nsetp.eq.u32 %p0, %t, 0;\n",
            "@%p0 mbarrier.init.shared.b64 [%r10+256], 1;\nbar.sync 0;\n",
            "and.b32 %r2, %t, 31;\nmad.lo.s32 %r2, %r2, 4, %r10;\nst.shared.u32 [%r2], %t;\n",
-           "setp.ge.u32 %p0, %t, 32;\n@%p0 trap;\n");
+           "setp.lt.u32 %p0, %t, 32;\n@%p0 trap;\n");
   const Outcome outcome = run(ptx, 1, 64, in, out);
   EXPECT_EQ(outcome.fault, Fault::Trap);
   EXPECT_GE(outcome.counts.findings, kWarpSize);

@@ -44,7 +44,8 @@ bool one_short_row() {
   int* rows[kLanes];
   for (int row = 0; row < kLanes; ++row) rows[row] = counting(kFixed || row != 7 ? row + 4 : 3);
   int **table = fresh<int*>(kLanes), *out = fresh<int>(kLanes);
-  cudaMemcpy(table, rows, sizeof rows, cudaMemcpyHostToDevice);
+  cudaMemcpy(static_cast<void*>(table), static_cast<void*>(rows), sizeof rows,
+             cudaMemcpyHostToDevice);
   sum_rows<<<1, kLanes>>>(table, 4, out);
   return holds(out + 7, 6);
 }

@@ -55,7 +55,8 @@ struct Transit {
   }
   void write(const Accessor& engine, Space space, u64 address, u64 at, u64 count) const {
     const MemoryRange range = locate(engine, space, address, count, kChunkBytes, AccessKind::Write);
-    const bool undefined = std::any_of(&marks[at], &marks[at] + count, [](Mark mark) { return static_cast<bool>(mark); });
+    const bool undefined = std::any_of(&marks[at], &marks[at] + count,
+                                       [](Mark mark) { return static_cast<bool>(mark); });
     write_memory(engine, range, &bytes[at], undefined ? &marks[at] : nullptr);
   }
 
