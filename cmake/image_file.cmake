@@ -1,4 +1,10 @@
 # The target image_file, which reads and writes images, where libvips can be used.
+set(WHY_NO_IMAGES "Images need libvips, from where the compiler came: apt or conda")
+if(SANITIZE MATCHES thread)
+  set(WHY_NO_IMAGES "ThreadSanitizer cannot see the locks of libvips's threads")
+  return()
+endif()
+
 find_package(PkgConfig QUIET)
 if(PkgConfig_FOUND)
   # Else libvips would get its zlib and the like from .toolchain, not from where it was built.
