@@ -81,6 +81,8 @@ struct Kernel {
   bool clocks_follow_lanes = false;  // a warp may write what it has used since it last synchronised
   bool follows_order = false;    // some array needs the exact check, or the order between blocks
   bool follows_signals = false;  // the exact check also notes what is ordered but for a fence
+  // By instruction, once an array has raised a doubt: whether its line accepts any race.
+  std::vector<bool> accepts_races;
   bool follows_nans = false;
   bool was_called_long = false;
   std::shared_ptr<void> earlier_launches;  // see analysis/repeats.h

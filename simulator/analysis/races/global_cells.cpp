@@ -23,7 +23,8 @@ void GlobalCells::open(const Allocation& allocation, u64 first, unsigned word_sh
       histories_.drop(cell);
     }
     page.cells.resize(count);
-    size_ += count - std::exchange(page.runs, {}).size();
+    page.runs = std::vector<Run>();
+    size_ += count;
     if (++page.openings < kMostOpenings) to_pack_.push_back(&page);
     if (to_pack_.size() * (kPageBytes >> word_shift) > kCellsKeptOpen) {
       pack(*to_pack_.front());
@@ -58,7 +59,8 @@ void GlobalCells::pack(CellPage& page) {
     histories_.assign_all({first, end}, 0);
     first = end;
   }
-  size_ -= cells.size() - runs;
+  size_ -= cells.size();
+  page.was_visited = false;
   cells = std::vector<Histories::Id>();
 }
 

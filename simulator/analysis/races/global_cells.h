@@ -22,15 +22,17 @@ class GlobalCells {
     return last_cells_;
   }
 
-  // Calls visit(cell), which may change any part of the history but its last write.
+  // Calls visit(cell), which may change any part of the history but its last write. A page is
+  // visited only once after it is packed.
   template <class Visit>
   void for_each(Visit visit) {
     for (auto& [address, page] : pages_) {
       std::ranges::for_each(page.cells, visit);
+      if (std::exchange(page.was_visited, true)) continue;
       for (Run& run : page.runs) visit(run.pattern);
     }
   }
-  // How many it would visit.
+  // Of the pages that are not packed.
   u64 size() const { return size_; }
 
  private:
@@ -44,6 +46,7 @@ class GlobalCells {
     std::vector<Histories::Id> cells;  // empty while it is packed
     std::vector<Run> runs;
     u32 openings = 0;
+    bool was_visited = false;
   };
 
   void open(const Allocation& allocation, u64 first, unsigned word_shift);

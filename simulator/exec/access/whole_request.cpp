@@ -38,9 +38,12 @@ bool suits_whole_requests(Warp& warp, const Instruction& instruction, AccessCach
     site.used_bytes =
         &(*used)[static_cast<size_t>(strength == Strength::Plain ? kind : AccessKind::Atomic)];
   }
-  site.shadow = use.is_tracked() ? &use : nullptr;
+  const std::vector<bool>& accepted = worker.launch.kernel.accepts_races;
+  const bool may_race =
+      use.level == CheckLevel::Prefilter && !accepted.empty() && accepted[instruction.number];
+  site.shadow = use.is_tracked() && !may_race ? &use : nullptr;
   if (use.level == CheckLevel::Exact) site.exact_word_bytes = 1U << use.word_shift;
-  site.settled = site.shadow == nullptr && use.level != CheckLevel::Exact &&
+  site.settled = use.level == CheckLevel::Writes && !use.is_only_written &&
                  (allocation.written.complete() || !worker.launch.checked);
   return true;
 }

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/suppressions.h"
 #include "exec/worker.h"
 
 namespace cudasim {
@@ -44,6 +45,23 @@ constexpr size_t kIdlePages = 32;  // kept as they are, since the next blocks ma
 
 // What the first access of a pass suggests that the rest will be.
 enum FirstUse : u8 { kOnlyReads, kOnlyWrites, kOnlyAtomics, kBoth };
+
+// Returns whether there are any. A race comes out the same every time only on one core.
+bool find_accepted_races(Kernel& kernel) {
+  kernel.accepts_races.resize(kernel.instructions.size());
+  std::map<u32, bool> by_line;
+  bool found = false;
+  // In another function, a finding's line may depend on the caller.
+  for (const Instruction& instruction : kernel.functions.front().code) {
+    if (!instruction.has_site()) continue;
+    const auto [line, is_new] = by_line.try_emplace(instruction.line);
+    if (is_new) line->second = is_suppressed("race", kernel.lines[instruction.line]);
+    kernel.accepts_races[instruction.number] = line->second;
+    found = found || line->second;
+  }
+  if (found) kernel.traits |= kNeedsOneCore;
+  return found;
+}
 
 u64 words_in_page(const AllocationUse& use, u64 number) {
   return ((std::min(kPageBytes, use.allocation->size - number * kPageBytes) - 1) >>
@@ -90,35 +108,44 @@ GlobalPrefilter::~GlobalPrefilter() {
   for (const auto& [shadow, number] : opened_) shadow->pages[number] = {};
 }
 
-void GlobalPrefilter::raise_level(const AllocationUse& use, CheckLevel level,
-                                  unsigned word_shift) const {
+Retry GlobalPrefilter::retry_at(const AllocationUse& use, CheckLevel level,
+                                unsigned word_shift) const {
   Kernel& kernel = worker_.launch.kernel;
   const bool is_exact = level == CheckLevel::Exact,
              in_heap = use.allocation->kind == MemoryKind::Heap;
-  throw Retry{is_exact, [=, &kernel, shadow = use.shadow] {
-                AllocationShadow::Plan& plan = shadow->plans[&kernel];
-                plan.level = std::max(plan.level, level);
-                plan.word_shift = std::min(plan.word_shift, word_shift);
-                // What a pass took from the heap is gone by the next.
-                if (in_heap) {
-                  kernel.heap_level = std::max(kernel.heap_level, level);
-                  kernel.narrowest_global_store =
-                      std::min(kernel.narrowest_global_store, 1U << word_shift);
-                }
-                kernel.follows_order = kernel.follows_order || is_exact;
-              }};
+  return {is_exact, [=, &kernel, shadow = use.shadow] {
+            AllocationShadow::Plan& plan = shadow->plans[&kernel];
+            plan.level = std::max(plan.level, level);
+            plan.word_shift = std::min(plan.word_shift, word_shift);
+            // What a pass took from the heap is gone by the next.
+            if (in_heap) {
+              kernel.heap_level = std::max(kernel.heap_level, level);
+              kernel.narrowest_global_store =
+                  std::min(kernel.narrowest_global_store, 1U << word_shift);
+            }
+            kernel.follows_order = kernel.follows_order || is_exact;
+          }};
 }
 
-// Many threads may set one flag, which is no race if they store the same value and none reads it.
+void GlobalPrefilter::raise_level(const AllocationUse& use, CheckLevel level,
+                                  unsigned word_shift) const {
+  throw retry_at(use, level, word_shift);
+}
+
+// The exact check is the last resort. Many threads may set one flag, which is no race if they store
+// the same value and none reads it. And what a line with an accepted race does needs no tags.
 void GlobalPrefilter::doubt(const AllocationUse& use) const {
-  const Kernel& kernel = worker_.launch.kernel;
-  if (use.was_read || use.compares_values || use.allocation->kind == MemoryKind::Heap ||
-      (kernel.traits & kOrdersBlocks) != 0) {
-    raise_level(use, CheckLevel::Exact, use.word_shift);
+  Kernel& kernel = worker_.launch.kernel;
+  if (!use.was_read && !use.compares_values && use.allocation->kind != MemoryKind::Heap &&
+      (kernel.traits & kOrdersBlocks) == 0) {
+    throw Retry{.adjust = [&kernel, shadow = use.shadow, word_shift = use.word_shift] {
+      shadow->plans[&kernel] = {CheckLevel::Writes, word_shift, true};
+    }};
   }
-  throw Retry{.adjust = [&kernel, shadow = use.shadow, word_shift = use.word_shift] {
-    shadow->plans[&kernel] = {CheckLevel::Writes, word_shift, true};
-  }};
+  if (!kernel.accepts_races.empty()) raise_level(use, CheckLevel::Exact, use.word_shift);
+  throw Retry{true, [&kernel, exact = retry_at(use, CheckLevel::Exact, use.word_shift)] {
+                if (!find_accepted_races(kernel)) exact.adjust();
+              }};
 }
 
 AllocationUse& GlobalPrefilter::first_use(Allocation& allocation) {

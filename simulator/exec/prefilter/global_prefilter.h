@@ -74,6 +74,7 @@ class GlobalPrefilter {
 
   AllocationUse& first_use(Allocation& allocation);
   void start_tracking(AllocationUse& use, bool is_atomic, bool by_one_lane) const;
+  Retry retry_at(const AllocationUse& use, CheckLevel level, unsigned word_shift) const;
   [[noreturn, gnu::noinline]] void doubt(const AllocationUse& use) const;
   [[gnu::noinline]] void check_tags(const Warp& warp, AllocationUse& use, u64 base, u64 lane_bytes,
                                     std::span<const Shape::Run> runs, u32 uses, bool by_engine);
