@@ -61,6 +61,9 @@ foreach(group early_host unordered_work bad_calls good_calls busy_host pipelines
            COMMAND "${PYTHON3}" "${CMAKE_CURRENT_SOURCE_DIR}/host/check_cases.py"
                    $<TARGET_FILE:sim-runtime-${group}> "${CMAKE_CURRENT_SOURCE_DIR}/host/${group}.cu")
   set_tests_properties(runtime.sim.${group} PROPERTIES LABELS sim TIMEOUT 120)
+  if(SANITIZE MATCHES thread)  # under which a kernel that spins takes fifty times as long
+    set_tests_properties(runtime.sim.${group} PROPERTIES TIMEOUT 600 ENVIRONMENT SECONDS_FOR_A_CASE=300)
+  endif()
 endforeach()
 if(PYTHON3)
   # Unoptimised, ptxas warns that it ignores the cap.

@@ -21,7 +21,7 @@ def run(program: str, *arguments: str) -> subprocess.CompletedProcess[str]:
             [program, *arguments],
             capture_output=True,
             text=True,
-            timeout=30,
+            timeout=int(os.environ.get("SECONDS_FOR_A_CASE", "30")),
             env=environment,
             check=False,
         )
