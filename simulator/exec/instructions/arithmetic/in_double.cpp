@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "exec/instructions/arithmetic/half_vectors.h"
 #include "exec/warp.h"
 
 namespace cudasim::arithmetic {

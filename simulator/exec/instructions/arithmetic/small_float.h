@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "base/vectors.h"
+#include "base/lanes.h"
 
 namespace cudasim {
 
@@ -92,34 +92,6 @@ inline u16 float_to_f16(float value) {
   const u32 rounded = (subnormal & is_subnormal) | (normal & ~is_subnormal);
   const u32 number = (rounded < 0x7c00 ? rounded : 0x7c00) | ((bits >> 16) & 0x8000);
   return static_cast<u16>(magnitude > 0x7f800000 ? 0x7fff : number);
-}
-
-using PackedHalves [[gnu::vector_size(kVectorLanes * sizeof(s16))]] = s16;
-
-// The same two, with a value in each 32 bits.
-inline Vector f16s_to_floats(const Vector& halves) {
-#ifdef __F16C__
-  return Vector(__builtin_ia32_vcvtph2ps256(__builtin_convertvector(halves, PackedHalves)));
-#else
-  Vector floats;
-  for (unsigned lane = 0; lane < kVectorLanes; ++lane)
-    floats[lane] = std::bit_cast<u32>(f16_to_float(static_cast<u16>(halves[lane])));
-  return floats;
-#endif
-}
-
-inline Vector floats_to_f16s(const Vector& floats) {
-#ifdef __F16C__
-  using Floats [[gnu::vector_size(sizeof(Vector))]] = float;
-  const PackedHalves nearest = __builtin_ia32_vcvtps2ph256(Floats(floats), 0);
-  const Vector halves = __builtin_convertvector(nearest, Vector) & 0xffff;
-  return (floats & 0x7fffffff) > 0x7f800000 ? 0x7fff : halves;
-#else
-  Vector halves;
-  for (unsigned lane = 0; lane < kVectorLanes; ++lane)
-    halves[lane] = float_to_f16(std::bit_cast<float>(u32{floats[lane]}));
-  return halves;
-#endif
 }
 
 inline u16 float_to_bf16(float value) {
