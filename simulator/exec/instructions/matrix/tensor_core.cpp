@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "exec/instructions/arithmetic/form.h"
 
@@ -93,6 +94,19 @@ u64 not_finite_sum(const Product& product, const Operands& operands, unsigned ro
   return encode_float(format_of(product.sum), sum);
 }
 
+// One for each thread. A plain thread_local would be gone when a static object's destructor
+// launches a kernel.
+template <class T>
+T& scratch() {
+  thread_local T* own = nullptr;
+  struct Owner {
+    ~Owner() { delete std::exchange(own, nullptr); }
+  };
+  thread_local const Owner owner;
+  if (own == nullptr) own = new T;
+  return *own;
+}
+
 struct SplitFactors {
   std::vector<Split> a, b;
 };
@@ -137,8 +151,7 @@ void add_step(const Product& product, const SplitFactors& factors, Operands& ope
 }
 
 void multiply_add_floats(const Product& product, Operands& operands) {
-  thread_local SplitFactors storage;
-  SplitFactors& factors = storage;
+  auto& factors = scratch<SplitFactors>();
   split(operands.a, product.a, factors.a);
   split(operands.b, product.b, factors.b);
   if (product.negated) {
@@ -194,10 +207,7 @@ void spread_taints(Operands& operands) {
 
 }  // namespace
 
-Operands& scratch_operands() {
-  thread_local Operands operands;
-  return operands;
-}
+Operands& scratch_operands() { return scratch<Operands>(); }
 
 void check_product(const Product& product, Shape shape) {
   const auto fits = [&](Type factor) {
