@@ -232,3 +232,21 @@ PAIR(large_shared_memory) {
   cudaFuncSetAttribute(reverse_blocks, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
   reverse_blocks<<<kBlocks, kThreads, bytes>>>(zeros<int>(kElements));
 }
+
+// Each place comes once, in no order.
+__device__ int shuffled(unsigned index) {
+  for (int round = 0; round < 2; ++round) index = (index ^ index >> 11) * 2654435761U % kElements;
+  return static_cast<int>(index);
+}
+
+__global__ void copy_between(const int* in, int* out, bool gathers, bool scatters) {
+  const int own = global_index(), other = shuffled(own);
+  out[scatters ? other : own] = in[gathers ? other : own];
+}
+
+PAIR(scattered_loads) {
+  copy_between<<<kBlocks, kThreads>>>(zeros<int>(kElements), zeros<int>(kElements), other, false);
+}
+PAIR(scattered_stores) {
+  copy_between<<<kBlocks, kThreads>>>(zeros<int>(kElements), zeros<int>(kElements), false, other);
+}
