@@ -43,7 +43,7 @@ add_simulator_part(cudasim_exec -O3 memory events exec exec/access exec/prefilte
                    analysis/races)
 add_simulator_part(cudasim_front -O1 base ptx cards ir exec/decode exec/explain analysis/follow)
 target_compile_definitions(cudasim_front PRIVATE "CUDASIM_PTXAS=\"${CUDAToolkit_BIN_DIR}/ptxas\"")
-add_simulator_part(cudasim_time -O1 analysis/time analysis/time/sass)
+add_simulator_part(cudasim_time -O2 analysis/time analysis/time/sass)
 add_simulator_part(cudasim_texture -O3 exec/instructions/texture)
 add_library(cudasim_core STATIC ${cudasim_objects})
 target_link_libraries(cudasim_core PUBLIC cudasim_options Threads::Threads)

@@ -67,17 +67,38 @@ class EstimatedTimeline final : public queue::Timeline {
                                   rates_.float_interval * (card().clock_khz / 1e3);
       return occupy(engines.sms, start + gap, call->flops / flops_per_us / kLibraryEfficiency);
     }
-    // A kernel's children start about together, once it has ended.
-    double end = start, from = start + gap;
+    return run_kernels(reports, engines, start + gap);
+  }
+
+  // The reports are of a kernel and all that it launched, each before its own children.
+  double run_kernels(std::span<const LaunchReport> reports, Engines& engines, double start) {
+    struct Parent {
+      double next_start;
+      u64 children = 0;
+      std::map<u64, double> stream_free_at{};
+    };
+    std::vector<Parent> parents{{start}};
+    double last_end = start;
     for (const LaunchReport& report : reports) {
       if (!report.estimate) continue;
       const Estimate& estimate = *report.estimate;
-      end = std::max(
-          end, occupy(engines.sms, from, estimate.us - rates_.launch_us, estimate.card_share));
-      from =
-          &report == reports.data() ? end + rates_.first_child_us : from + rates_.child_launch_us;
+      parents.resize(std::min<size_t>(parents.size(), estimate.depth + 1));
+      Parent& parent = parents.back();
+      double& stream_free_at = parent.stream_free_at[estimate.device_stream];
+      const double us = estimate.us - rates_.launch_us;
+      const double from = std::max(parent.next_start, stream_free_at);
+      const double end =
+          estimate.depth == 0 ? occupy(engines.sms, from, us, estimate.card_share) : from + us;
+      if (estimate.device_stream != 0) stream_free_at = end + rates_.child_in_stream_us;
+      // Starting children takes the SMs too, so it makes no progress while one of them fills the
+      // card.
+      const bool is_first = parent.children++ == 0 && estimate.device_stream == 0;
+      parent.next_start +=
+          us * estimate.card_share + (is_first ? rates_.second_child_us : rates_.child_launch_us);
+      last_end = std::max(last_end, end);
+      parents.push_back({end + rates_.first_child_us});
     }
-    return end;
+    return last_end;
   }
 
   double run_copy(const queue::Copy& copy, Engines& engines, double start) {

@@ -61,6 +61,7 @@ struct Card {
     rates.memory_least_latency *= clock_khz / kMeasuredKhz;
     rates.l2_packets *= sms / kMeasuredSms;
     rates.l2_sectors *= sms / kMeasuredSms;
+    rates.l2_exchange_sectors *= sms / kMeasuredSms;
     rates.atomic_slices *= sms / kMeasuredSms;
     rates.double_interval = rates.float_interval * double_precision_slowdown;
     if (double_precision_slowdown > 2) {

@@ -39,10 +39,23 @@ struct Rates {
   double jump_interval = 1.35;  // for which a jump keeps its scheduler, beyond its own cycle
   double divergence_latency = 24;
 
+  // fetching.cu: the caches of code and of constants, each of two levels. Sizes are in bytes.
+  unsigned near_code_cache = 32 << 10, far_code_cache = 128 << 10, near_constant_cache = 2 << 10;
+  double far_code_interval = 2.8, evicted_code_interval = 5.9;   // for each instruction
+  double far_constant_latency = 70, new_constant_latency = 250;  // beyond constant_latency
+
+  // textures.cu
+  double texture_latency = 80;  // beyond a load's
+  double texture_interval = 8;  // or a cycle for each byte of a texel; half that by index
+
+  // contention.cu
+  double shared_retry_interval = 80;  // between wins at one word, where atomics are a loop of swaps
+  double tries_while_locked = 3;      // that fail, while a lock guards one addition
+
   // memory.cu: L1.
   double l1_latency = 33;
-  double texture_latency = 60, texture_interval = 8;  // beyond a load's; not measured
-  double sm_sectors = 4;                              // that one SM can receive in a cycle
+  double sm_sectors = 4;             // that one SM can receive in a cycle
+  double waiting_store_packets = 8;  // chosen so that the rows written a word at a time agree
 
   // memory.cu: L2.
   double l2_latency = 280;
@@ -50,6 +63,7 @@ struct Rates {
       180;                  // more, from the other half: twice what an atomic takes beyond a load
   double l2_packets = 66;   // that it takes in a cycle: one for a load of a line, more for a store
   double l2_sectors = 128;  // a cycle, for all SMs together
+  double l2_exchange_sectors = 61;  // likewise, of those that are written or come from memory
   // Each half of L2 keeps its own copy of what its SMs read, which leaves less room.
   double l2_share_if_shared = 0.5, l2_share_if_private = 0.67, l2_share_if_dirty = 0.4;
   double atomic_latency = 390;
@@ -63,10 +77,11 @@ struct Rates {
   double memory_gb_per_s = 3186;
   double memory_least_latency = 565;
   double memory_latency_spread = 117;
-  double memory_queue_latency = 70;  // times load / (1 - load)
-  double mixed_queue_latency = 155;  // likewise, when half of the traffic is writes
-  double turnaround_cost = 0.05;     // the slowdown when half of the traffic is writes
-  double scattered_cost = 1.53;      // of 64 bytes far from any others, against 64 in a stream
+  double memory_queue_latency = 70;    // times load / (1 - load)
+  double mixed_queue_latency = 155;    // likewise, when half of the traffic is writes
+  double turnaround_cost = 0.05;       // the slowdown when half of the traffic is writes
+  double scattered_cost = 1.53;        // of 64 bytes far from any others, against 64 in a stream
+  double scattered_write_cost = 2.25;  // likewise, of writing one sector
 
   // launches.cu
   double launch_us = 2.05;        // an empty kernel, as Nsight Compute times it
@@ -79,8 +94,10 @@ struct Rates {
   double copy_us = 2.5;
   double pinned_gb_per_s = 47, pageable_gb_per_s = 8;
 
-  // children.cu: until the first kernel that a kernel launches starts, and between later ones.
-  double first_child_us = 12, child_launch_us = 0.23;
+  // children.cu: until the first kernel that a kernel launches starts; what the second adds, and
+  // each one after; and from the end of one to the start of the next in its stream.
+  double first_child_us = 12, second_child_us = 12, child_launch_us = 0.23,
+         child_in_stream_us = 6.3;
 };
 
 }  // namespace cudasim

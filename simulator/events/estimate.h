@@ -20,6 +20,8 @@ struct Estimate {
   unsigned registers = 0, spilled_bytes = 0;
   std::string limit;             // in a beginner's words
   std::vector<LineShare> lines;  // the costliest first
+  u32 depth = 0;                 // as in LaunchRequest, like the next
+  u64 device_stream = 0;
   u64 sampled_blocks = 0;
   bool ran_in_full = true;  // if not, the launch has no results and no counts
 

@@ -25,6 +25,8 @@ struct LaunchRequest {
   u64 stack_bytes = 1024;         // cudaLimitStackSize
   u64 printf_bytes = 8650752;     // cudaLimitPrintfFifoSize
   u64 pending_launches = 2048;    // cudaLimitDevRuntimePendingLaunchCount
+  u32 depth = 0;                  // how many kernels lie between it and the host
+  u64 device_stream = 0;  // a kernel's children with the same one take turns, unless it is 0
   std::function<const ptx::Assembly*()> assembly;  // may be empty or give null; slow at first
   Footprint* footprint = nullptr;  // if given, the global memory that it uses is added
 };

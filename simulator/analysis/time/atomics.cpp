@@ -20,17 +20,20 @@ struct Crowds {
       for (const WarpTrace& warp : block.warps) {
         for (const Event& event : warp.events) {
           if (event.kind != Event::Kind::Atomic) continue;
-          for (const LineUse& use : warp.lines_of(event)) add(use, event.is_float, rates);
+          for (const LineUse& use : warp.lines_of(event)) add(use, event, rates);
         }
       }
     }
   }
 
-  void add(const LineUse& use, bool is_float, const Rates& rates) {
-    passes += use.passes;
-    passes_by_stretch[use.line / kLinesPerStretch] += use.passes;
-    const double interval = is_float ? rates.same_float_interval : rates.same_integer_interval;
-    cycles_by_sector[use.line * kSectorsPerLine + use.deepest_sector] += use.deepest * interval;
+  void add(const LineUse& use, const Event& event, const Rates& rates) {
+    const double tries = event.tries;
+    passes += tries * use.passes;
+    passes_by_stretch[use.line / kLinesPerStretch] += tries * use.passes;
+    const double interval =
+        event.is_float ? rates.same_float_interval : rates.same_integer_interval;
+    cycles_by_sector[use.line * kSectorsPerLine + use.deepest_sector] +=
+        tries * use.deepest * interval;
   }
 };
 

@@ -196,6 +196,8 @@ std::optional<Estimate> estimate_launch(Launch& launch) {
     repeated.estimate = fresh;
   }
   if (!repeated.estimate) return std::nullopt;
+  repeated.estimate->depth = launch.request.depth;
+  repeated.estimate->device_stream = launch.request.device_stream;
   history().cycles += repeated.estimate->us * (card().clock_khz / 1e3);
   if (!repeated.estimate->ran_in_full) leave_results_missing(launch, *repeated.estimate);
   return repeated.estimate;

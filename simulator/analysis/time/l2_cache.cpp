@@ -11,8 +11,8 @@ namespace {
 
 // Memory moves 64 bytes at a time, and is quickest when it can do several that lie together.
 constexpr unsigned kBurstBytes = 64, kLinesTogether = 2;
-// The warps of a wave take turns at making so many requests, as if those were simultaneous.
-constexpr u32 kEventsPerRound = 8;
+// The rounds of each wave are numbered from its own multiple of so many.
+constexpr unsigned kBitsForRounds = 20;
 constexpr u64 kNoLine = ~u64{0}, kScramble = 0x9e3779b97f4a7c15;
 
 unsigned bursts_of(unsigned sectors) {
@@ -22,13 +22,17 @@ unsigned bursts_of(unsigned sectors) {
 struct CachedLine {
   u64 line = kNoLine;
   float arrived = 0;  // when so many bytes had entered the cache
-  u32 block = 0, round = 0;
+  u32 block = 0;
+  std::array<u32, 2> asked_for{};  // the round in which each burst was
   u32 written_words = 0;
-  u8 present = 0, fresh = 0, dirty = 0;  // a bit for each burst; fresh ones came in `round`
+  u8 present = 0, dirty = 0;  // a bit for each burst, and for each sector
   bool is_shared = false, was_evicted = false;
+
+  int bursts_held() const { return std::popcount(present | bursts_of(dirty)); }
 
   // A sector that is only partly written has to be read as well.
   int sectors_to_fill() const {
+    if (written_words == 0 || written_words == ~0U) return 0;
     int count = 0;
     for (unsigned sector = 0; sector < kSectorsPerLine; ++sector) {
       const u32 words = written_words >> 8 * sector & 0xff;
@@ -40,51 +44,63 @@ struct CachedLine {
 
 // In bursts of a stream.
 struct Traffic {
-  double first_reads = 0, other_reads = 0, writes = 0, bursts = 0, words_asked_for = 0;
+  double first_reads = 0, other_reads = 0, writes = 0, bursts = 0, sectors_written = 0,
+         words_asked_for = 0;
 };
 
 class L2Cache {
  public:
-  explicit L2Cache(const Card& card)
+  // `wave` blocks run at once.
+  L2Cache(const Card& card, u64 wave)
       : rates_(card.rates),
+        wave_(wave),
         shared_room_(card.l2 * rates_.l2_share_if_shared),
         private_room_(card.l2 * rates_.l2_share_if_private),
         dirty_room_(card.l2 * rates_.l2_share_if_dirty) {}
 
-  // The blocks run side by side. Their wave brings `crowding` times as many lines into the cache.
-  void play_together(std::span<BlockTrace> blocks, u32 wave, double crowding) {
+  // The blocks run side by side: in each round, every warp makes one request. Their wave brings
+  // `crowding` times as many lines into the cache.
+  void play_together(std::span<BlockTrace> blocks, double crowding) {
     crowding_ = crowding;
-    for (u32 round = 0, played = 1; played != 0; ++round) {
-      played = 0;
-      round_ = wave << 20 | round;
-      for (BlockTrace& block : blocks) {
-        for (WarpTrace& warp : block.warps) {
-          const size_t first = size_t{round} * kEventsPerRound;
-          const size_t end = std::min(warp.events.size(), first + kEventsPerRound);
-          for (size_t index = first; index < end; ++index, ++played) {
-            play(warp.events[index], warp, static_cast<u32>(block.number));
-          }
-        }
+    std::vector<Player> players;
+    for (BlockTrace& block : blocks) {
+      for (WarpTrace& warp : block.warps) {
+        players.push_back({warp.events.data(), warp.lines.data(),
+                           warp.lines.data() + warp.lines.size(), static_cast<u32>(block.number),
+                           static_cast<u32>(block.number / wave_ + 1) << kBitsForRounds});
       }
+    }
+    const auto is_done = [](const Player& player) { return player.use == player.end; };
+    while (std::erase_if(players, is_done), !players.empty()) {
+      for (Player& player : players) play_next(player);
     }
   }
 
   const Traffic& traffic() const { return traffic_; }
 
  private:
-  void play(const Event& event, WarpTrace& warp, u32 block) {
-    for (LineUse& use : std::span(warp.lines).subspan(event.first_line, event.line_count)) {
-      CachedLine& line = find(use.line, block);
+  struct Player {
+    const Event* event;
+    LineUse *use, *end;
+    u32 block, round;
+  };
+
+  void play_next(Player& player) {
+    while (player.event->line_count == 0) ++player.event;
+    const Event& event = *player.event++;
+    round_ = player.round++;
+    for (LineUse& use : std::span(player.use, event.line_count)) {
+      CachedLine& line = find(use.line, player.block);
       traffic_.words_asked_for += std::popcount(use.words);
-      const int unfilled = line.sectors_to_fill();
+      const int unfilled = line.sectors_to_fill(), held = line.bursts_held();
       if (event.kind != Event::Kind::Write) read(use, line);
       if (event.kind != Event::Kind::Read) write(use, line);
-      if (const int more = line.sectors_to_fill() - unfilled; more != 0) {
-        const bool opens = (more > 0 ? unfilled : unfilled + more) == 0;
-        traffic_.other_reads += more / 2.0 + (opens ? std::copysign(opening_cost(), more) : 0);
-        traffic_.bursts += more / 2.0;
-      }
+      entered_ += kBurstBytes * (line.bursts_held() - held);
+      const int now_unfilled = line.sectors_to_fill();
+      traffic_.other_reads += cost_of_filling(now_unfilled) - cost_of_filling(unfilled);
+      traffic_.bursts += (now_unfilled - unfilled) / 2.0;
     }
+    player.use += event.line_count;
   }
 
   // An open hash table, in which neighbouring lines lie together.
@@ -117,23 +133,26 @@ class L2Cache {
               .arrived = static_cast<float>(entered_),
               .block = block,
               .was_evicted = is_known};
-      entered_ += kLineBytes;
       lines_in_use_ += is_known ? 0 : 1;
     }
     return line;
   }
 
-  double opening_cost() const { return rates_.scattered_cost - 1; }
+  // In bursts of a stream, like the next. Each sector is half a burst.
+  double cost_of_filling(int sectors) const {
+    return sectors == 0 ? 0 : std::max(rates_.scattered_cost - 0.5, sectors / 2.0);
+  }
 
-  // In bursts. The first of those that lie together costs more, and the others less.
-  double cost_of(unsigned bursts, u64 line, bool writes) {
-    constexpr unsigned kOthers = kLinesTogether * kLineBytes / kBurstBytes - 1;
+  // The first part of the lines that lie together costs more than its size, and the others less.
+  double cost_of(unsigned parts, unsigned part_bytes, u64 line, bool writes) {
+    constexpr double kTogether = kLinesTogether * kLineBytes;
     const u64 group = line / kLinesTogether * 2 + (writes ? 1 : 0);
     const bool opens =
         std::exchange(recent_[(group * kScramble >> 40) % recent_.size()], group) != group;
-    const double each = 1 - opening_cost() / kOthers;
-    traffic_.bursts += bursts;
-    return bursts * each + (opens ? rates_.scattered_cost - each : 0);
+    const double first = writes ? rates_.scattered_write_cost : rates_.scattered_cost;
+    const double each = (kTogether / kBurstBytes - first) / (kTogether / part_bytes - 1);
+    traffic_.bursts += static_cast<double>(parts * part_bytes) / kBurstBytes;
+    return parts * each + (opens ? first - each : 0);
   }
 
   void read(LineUse& use, CachedLine& line) {
@@ -143,23 +162,32 @@ class L2Cache {
     }
     const unsigned wanted = bursts_of(use.sectors & unwritten), absent = wanted & ~line.present;
     if (absent != 0) {
-      line.fresh = (line.round == round_ ? line.fresh : 0) | absent;
-      line.round = round_;
-      line.present |= absent;
       (line.was_evicted ? traffic_.other_reads : traffic_.first_reads) +=
-          cost_of(std::popcount(absent), use.line, false);
+          cost_of(std::popcount(absent), kBurstBytes, use.line, false);
+      line.present |= absent;
     }
-    use.from_memory = line.round == round_ && (line.fresh & wanted) != 0;
+    u32 head_start = ~u32{0};
+    for (const unsigned burst : EachLane{wanted}) {
+      // A wave may be played in parts, so one played later may have asked in an earlier round.
+      const bool is_earlier = round_ < line.asked_for[burst];
+      if ((absent >> burst & 1) != 0 || is_earlier) line.asked_for[burst] = round_;
+      head_start = std::min(head_start, round_ - line.asked_for[burst]);
+    }
+    use.from_memory = head_start <= kLongestHeadStart;
+    use.head_start = head_start & kLongestHeadStart;
   }
 
   void write(const LineUse& use, CachedLine& line) {
-    const unsigned clean = bursts_of(use.sectors) & ~line.dirty;
-    if (clean != 0) traffic_.writes += cost_of(std::popcount(clean), use.line, true);
-    line.dirty |= clean;
+    if (const unsigned clean = use.sectors & ~line.dirty; clean != 0) {
+      traffic_.writes += cost_of(std::popcount(clean), kSectorBytes, use.line, true);
+      traffic_.sectors_written += std::popcount(clean);
+    }
+    line.dirty |= use.sectors;
     line.written_words |= use.words;
   }
 
   const Rates& rates_;
+  const u64 wave_;
   const double shared_room_, private_room_, dirty_room_;
   std::vector<CachedLine> lines_ = std::vector<CachedLine>(1 << 10);
   u64 lines_in_use_ = 0;
@@ -194,7 +222,7 @@ MemoryDemand play_through_l2(Sample& sample, const Card& card, u64 wave, u64 blo
   const std::span all(sample.blocks);
   const u64 neighbours = sample.neighbours, half = neighbours < blocks ? neighbours / 2 : 0;
   const u64 at_once = std::min(wave, blocks);
-  L2Cache cache(card);
+  L2Cache cache(card, wave);
   const auto play = [&](u64 first, u64 end) {
     for (u64 next = 0; first < end; first = next) {
       next = std::min(end, (first / wave + 1) * wave);
@@ -202,7 +230,7 @@ MemoryDemand play_through_l2(Sample& sample, const Card& card, u64 wave, u64 blo
       double crowding = static_cast<double>(at_once) / static_cast<double>(part.size());
       if (crowding > 1)
         crowding = std::clamp(sample.array_bytes / bytes_touched(part), 1.0, crowding);
-      cache.play_together(part, static_cast<u32>(first / wave), crowding);
+      cache.play_together(part, crowding);
     }
     return cache.traffic();
   };
@@ -213,9 +241,8 @@ MemoryDemand play_through_l2(Sample& sample, const Card& card, u64 wave, u64 blo
   const auto in_all = [&](double Traffic::*part) {
     return end.*part + repeats * std::max(0.0, end.*part - middle.*part);
   };
-  cache.play_together(all.subspan(neighbours), static_cast<u32>(neighbours / wave + 1), 1);
-  if (sample.longest)
-    cache.play_together({&*sample.longest, 1}, static_cast<u32>(neighbours / wave + 2), 1);
+  cache.play_together(all.subspan(neighbours), 1);
+  if (sample.longest) cache.play_together({&*sample.longest, 1}, 1);
 
   const Rates& rates = card.rates;
   double first_reads = in_all(&Traffic::first_reads), writes = in_all(&Traffic::writes);
@@ -229,15 +256,23 @@ MemoryDemand play_through_l2(Sample& sample, const Card& card, u64 wave, u64 blo
   const double reads = first_reads + in_all(&Traffic::other_reads);
   MemoryDemand demand;
   if (reads + writes <= 0) return demand;
-  // The last writes are still in the cache when the launch ends.
+  // The last writes are still in the cache when the launch ends. So for the first part of it,
+  // memory only reads, and L2 sets the pace if it is slower to take the writes as well.
   const double dirty_share =
       std::min(rates.l2_share_if_private * writes / (reads + writes), rates.l2_share_if_dirty);
-  writes -= std::min(writes, card.l2 * dirty_share / kBurstBytes);
+  const double kept = std::min(writes, card.l2 * dirty_share / kBurstBytes);
+  const double first_part = writes > 0 ? kept / writes : 0;
+  const double written_sectors = in_all(&Traffic::sectors_written);
+  const double read_sectors =
+      (2 * in_all(&Traffic::bursts) - written_sectors) * reads / (before - writes + 1);
+  writes -= kept;
   demand.mixing = writes > 0 ? 2 * std::min(reads, writes) / (reads + writes) : 0;
   const double burst_cycles = kBurstBytes * (card.clock_khz / 1e6) / rates.memory_gb_per_s *
                               (1 + rates.turnaround_cost * demand.mixing);
   demand.read_cycles = reads * burst_cycles;
-  demand.write_cycles = writes * burst_cycles;
+  const double exchange_cycles = (read_sectors + written_sectors) / rates.l2_exchange_sectors;
+  demand.write_cycles =
+      writes * burst_cycles + first_part * std::max(0.0, exchange_cycles - demand.read_cycles);
   demand.bytes = in_all(&Traffic::bursts) * kBurstBytes * (reads + writes) / before;
   demand.bytes_asked_for = in_all(&Traffic::words_asked_for) * 4;
   return demand;

@@ -21,6 +21,7 @@ std::string describe_busy(Resource resource, const Card& card, const Prediction&
                                                           "constant memory",
                                                           "tensor cores",
                                                           "L1 and shared memory",
+                                                          "texture units",
                                                           "L2",
                                                           "atomics",
                                                           "memory",
@@ -84,6 +85,7 @@ std::string describe_limit(const Card& card, const LaunchSize& shape,
                            const Prediction& prediction) {
   if (prediction.us < 2 * card.rates.launch_us) return "the launch itself: there is little work";
   if (prediction.waits_for_straggler) return "uneven work: everything waits for the longest warp";
+  if (prediction.retries_atomics) return "atomicCAS loops, which lose to each other and try again";
   const auto* const busiest = std::max_element(prediction.load.begin(), prediction.load.end());
   const auto resource = static_cast<Resource>(busiest - prediction.load.begin());
   const bool is_busy = *busiest >= kBusy;

@@ -32,6 +32,20 @@ struct Prices {
   double memory_queue = 0;  // what the other SMs' requests add to each wait for memory
 };
 
+// When a warp made its latest requests. Other warps are taken to keep the same pace.
+class RequestTimes {
+ public:
+  void add(double now) { times_[++count_ % times_.size()] = now; }
+  double before_latest(unsigned requests) const {
+    return times_[(count_ - requests) % times_.size()];
+  }
+  double latest() const { return before_latest(0); }
+
+ private:
+  std::array<double, kLongestHeadStart + 1> times_{};
+  unsigned count_ = 0;
+};
+
 class MemoryPath {
  public:
   MemoryPath(const Card& card, u64 l1_bytes, const Prices& prices);
@@ -41,25 +55,34 @@ class MemoryPath {
     bool from_memory = false;
   };
   // These take a request as it leaves L1's queue.
-  Reply read(double now, std::span<const LineUse> lines, bool bypasses_l1);
-  double write(double now, std::span<const LineUse> lines);  // returns when it has left the SM
-  Reply update(double now, std::span<const LineUse> lines);
+  Reply read(const RequestTimes& times, std::span<const LineUse> lines, bool bypasses_l1);
+  double write(const RequestTimes& times,
+               std::span<const LineUse> lines);  // returns when it has left the SM
+  Reply update(const RequestTimes& times, std::span<const LineUse> lines);
+  // L1 has room for only a few stores that wait to leave, and then it stops.
+  double has_room_at() const {
+    return stores_leave_ - rates_.waiting_store_packets * packet_cycles_;
+  }
 
-  Server port, l2, atomics, memory;
+  Server port, l2, memory;
+  double atomic_cycles = 0;  // of the port's
 
  private:
   static constexpr unsigned kWays = 8;
   struct L1Line {
     u64 line = ~u64{0};
     double used = -1, ready = 0;
-    u8 sectors = 0;
+    const RequestTimes* stored_by = nullptr;
+    double stored_at = 0;
+    u8 sectors = 0, stored_sectors = 0;
   };
   L1Line& in_l1(u64 line, double now);
-  double through_memory(double now, const LineUse& use);
+  double through_memory(const RequestTimes& times, const LineUse& use);
 
   const Rates& rates_;
   const Prices prices_;
   const double packet_cycles_, sector_cycles_;
+  double stores_leave_ = 0;
   std::vector<std::array<L1Line, kWays>> l1_;
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/time/atomics.h"
+#include "analysis/time/retries.h"
 
 namespace cudasim::timing {
 namespace {
@@ -59,6 +60,20 @@ Deal deal_to_sms(const Card& card, const LaunchSize& shape, const Sample& sample
   return busiest;
 }
 
+// A block from far away ran without the neighbours that would have brought its data into L2. So one
+// of the first blocks stands in for it, if there are plenty and one has as much work.
+size_t stand_in_for(size_t block, const Sample& sample, u64 wanted) {
+  constexpr double kAlike = 0.03;
+  constexpr u64 kTries = 8, kStep = 2654435761;
+  if (block < sample.neighbours || sample.neighbours < 4 * wanted) return block;
+  const u64 half = sample.neighbours / 2;
+  for (u64 tries = 0; tries < kTries; ++tries) {
+    const size_t other = half + (block * kTries + tries) * kStep % half;
+    if (std::abs(sample.blocks[other].work / sample.blocks[block].work - 1) < kAlike) return other;
+  }
+  return block;
+}
+
 // Evenly spaced blocks of the busiest SM, as many as leave the same number for the last wave.
 std::vector<size_t> blocks_to_replay(const Deal& deal, const LaunchSize& shape,
                                      const Sample& sample) {
@@ -74,6 +89,7 @@ std::vector<size_t> blocks_to_replay(const Deal& deal, const LaunchSize& shape,
   std::vector<u8> is_chosen(sample.blocks.size());
   for (u64 index = 0; index < count; ++index) {
     size_t block = deal.blocks[(2 * index + 1) * deal.blocks.size() / (2 * count)];
+    block = stand_in_for(block, sample, count);
     // A block that ran twice would find its own data in L1.
     for (size_t tries = 0; is_chosen[block] != 0 && tries < is_chosen.size(); ++tries) {
       block = (block + 1) % is_chosen.size();
@@ -93,7 +109,7 @@ Prices prices_for(std::span<const RoutedBlock> blocks, const MemoryDemand& deman
       for (const Event& event : warp.events) {
         for (const LineUse& use : warp.lines_of(event)) {
           const int sectors = std::popcount(static_cast<unsigned>(use.sectors));
-          read += use.from_memory ? sectors : 0;
+          read += use.from_memory && use.head_start == 0 ? sectors : 0;
           written += event.kind != Event::Kind::Read ? sectors : 0;
         }
       }
@@ -163,11 +179,13 @@ double settle_memory_queue(const Rates& rates, const MemoryDemand& demand,
 
 Prediction predict(const Card& card, const MachineCode& code, const LaunchSize& shape,
                    Sample& sample) {
-  const Deal deal = deal_to_sms(card, shape, sample);
+  const u64 wave = u64{card.sms} * shape.resident;
   Prediction prediction;
+  prediction.retries_atomics = add_lost_tries(sample, code, card.rates, wave) > 0.5;
+  const Deal deal = deal_to_sms(card, shape, sample);
   prediction.blocks_on_busiest_sm = deal.count;
   const MemoryDemand& demand = prediction.memory =
-      play_through_l2(sample, card, u64{card.sms} * shape.resident, shape.blocks, deal.total_work);
+      play_through_l2(sample, card, wave, shape.blocks, deal.total_work);
 
   Router router(code);
   std::vector<RoutedBlock> blocks;
@@ -179,8 +197,8 @@ Prediction predict(const Card& card, const MachineCode& code, const LaunchSize& 
   const double sharers = deal.total_work / deal.work, repeats = deal.work / replayed_work;
   prediction.imbalance = static_cast<double>(std::min<u64>(shape.blocks, card.sms)) / sharers;
   Prices prices = prices_for(blocks, demand, sharers, 1 / repeats);
-  prediction.cycles_per_atomic_pass = cycles_per_atomic_pass(
-      sample, card.rates, std::min(u64{card.sms} * shape.resident, shape.blocks));
+  prediction.cycles_per_atomic_pass =
+      cycles_per_atomic_pass(sample, card.rates, std::min(wave, shape.blocks));
   prices.atomic_pass = prediction.cycles_per_atomic_pass * sharers;
   const double memory_cycles = demand.read_cycles + demand.write_cycles;
   const Replay& replay = prediction.replay;
@@ -198,7 +216,7 @@ Prediction predict(const Card& card, const MachineCode& code, const LaunchSize& 
     const RoutedBlock block = routed(router, *straggler);
     Replay alone = replay_on_sm(card, code, {&block, 1}, 1, l1_bytes(card, shape), {});
     const double waiting =
-        std::max(0.0, static_cast<double>(straggler->number) - card.sms * shape.resident);
+        std::max(0.0, static_cast<double>(straggler->number) - static_cast<double>(wave));
     const double starts = std::max(memory_cycles, prediction.cycles / prediction.imbalance) *
                           waiting / static_cast<double>(shape.blocks);
     const double ends =

@@ -16,6 +16,7 @@ struct Prediction {
   double us = 0;
   double cycles = 0;  // without the launch's own cost
   bool waits_for_straggler = false;
+  bool retries_atomics = false;  // for most of its work
   u64 blocks_on_busiest_sm = 0;
   double imbalance = 1;                   // that SM's work, over the mean of those that have any
   std::array<double, kResources> load{};  // the part of `cycles` for which each is busy

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <map>
+#include <unordered_map>
 #include <utility>
 
 #include "analysis/time/request_cost.h"
@@ -14,7 +16,7 @@ namespace {
 // takes blocks from all over the grid, which show how the work varies.
 constexpr double kEffortForNeighbours = 16e6, kEffortForSpread = 8e6;
 constexpr u64 kMostSpread = 1000;
-constexpr double kUneven = 5, kMostEffortForSurvey = 1e9;
+constexpr double kUneven = 5, kMostWorkForSurvey = 1e9;
 constexpr double kEffortOfRequest = 10, kEffortOfLine = 4, kEffortOfLaneAccess = 2;
 
 // Of a block's warps together, and of all the blocks of a launch that must all run.
@@ -61,8 +63,10 @@ class Recorder::Watcher : public Observer {
   }
 
   void on_block_end(BlockId block) override {
+    swap_.event = nullptr;
     Running& running = slots_[block.slot];
-    for (const double work : running.work) {
+    for (const Watched& warp : std::span(running.warps).first(owner_.grid_.warps)) {
+      const double work = warp.work;
       running.trace.work += work;
       running.trace.recorded_work += std::min(work, most_work_);
       running.trace.longest_warp = std::max(running.trace.longest_warp, work);
@@ -73,21 +77,25 @@ class Recorder::Watcher : public Observer {
   }
 
   void on_run(const Run& run) override {
+    if (Event* const event = std::exchange(swap_.event, nullptr))
+      event->changes_value = std::memcmp(swap_.before.data(), swap_.word, swap_.bytes) != 0;
     const u32 first = run.first->number, end = first + static_cast<u32>(run.end - run.first);
     const std::vector<Role>& roles = owner_.roles_;
     add_work(run.warp, end - first);
     owner_.effort_ += roles[end - 1].effort;
-    slots_[run.warp.block.slot].open_event[run.warp.index] = false;
+    Watched& warp = watched(run.warp);
+    warp.has_open_event = warp.has_request = false;
+    warp.has_other_lanes |= (run.lanes & ~std::exchange(warp.lanes, run.lanes)) != 0;
     WarpTrace* const trace = trace_of(run.warp);
     if (trace == nullptr) return;
     for (u32 at = roles[first].next_of_note; at < end; at = roles[at + 1].next_of_note) {
-      if (roles[at].landmark != 0) trace->events.push_back({.origin = roles[at].landmark});
+      if (roles[at].landmark != 0) add_event(run.warp, roles[at].landmark);
       if (!roles[at].is_event) continue;
       const PtxOrigin& origin = origins_[roles[at].origin];
-      Event& event = trace->events.emplace_back(Event{.origin = roles[at].origin});
+      Event& event = add_event(run.warp, roles[at].origin);
       if (origin.event_op == Op::Sleep) event.value = nanoseconds_of(*origin.statement);
       event.follows_copies = origin.statement->mnemonic.starts_with("cp.async.mbarrier");
-      slots_[run.warp.block.slot].open_event[run.warp.index] = true;
+      warp.has_open_event = true;
     }
   }
 
@@ -98,16 +106,27 @@ class Recorder::Watcher : public Observer {
     if (request.kind != AccessKind::Write) note_read(request.range.allocation);
     WarpTrace* const trace = trace_of(request.warp);
     if (trace == nullptr || origin.event_op == Op::Uniform || request.lanes == 0) return;
-    // An asynchronous copy writes to shared memory, and then says what it read, if anything.
+    swap_.event = nullptr;
+    Watched& warp = watched(request.warp);
+    // An asynchronous copy writes to shared memory, and then says what it read, if anything. One
+    // instruction may load a matrix for which the simulator makes several requests.
     const bool completes_copy =
         origin.event_op == Op::AsyncCopy && request.kind == AccessKind::Read;
-    if (!completes_copy) trace->events.push_back({.origin = index});
-    Event& event = trace->events.back();
-    const u8 for_writing = event.wavefronts;
+    const bool continues_matrix =
+        std::exchange(warp.has_request, true) && origin.is_matrix_load && request.bytes < 16;
+    Event& event =
+        completes_copy || continues_matrix ? trace->events.back() : add_event(request.warp, index);
+    const u8 so_far = event.wavefronts;
     const u64 stack = request.warp.block.number % wave_ * owner_.grid_.warps + request.warp.index;
     describe_request(request, origin, {shift_for(request.range.allocation), stack}, event,
                      trace->lines);
-    event.wavefronts = std::max(event.wavefronts, for_writing);
+    event.wavefronts =
+        continues_matrix ? event.wavefronts + so_far : std::max(event.wavefronts, so_far);
+    if (origin.is_retried && request.space == Space::Shared) count_retried(request);
+    if (origin.is_retried && request.range.data != nullptr) {
+      swap_ = {&event, request.range.data, request.bytes};
+      std::memcpy(swap_.before.data(), swap_.word, swap_.bytes);
+    }
     event.bypasses_l1 = origin.bypasses_l1;
     event.is_float = origin.is_float;
     event.returns_value = origin.statement->mnemonic.starts_with("atom.");
@@ -163,28 +182,61 @@ class Recorder::Watcher : public Observer {
     u32 open = 0;
     std::optional<u32> completed;
   };
+  struct Watched {
+    double work = 0;
+    LaneMask lanes = 0;
+    bool has_other_lanes = false;  // since its last landmark
+    // The rest are about the instruction that it is at.
+    bool has_open_event = false;  // its last event is that instruction's
+    bool has_request = false;
+  };
+  // An atomic that has been announced. By the next instruction it has been done.
+  struct Swap {
+    Event* event = nullptr;
+    const std::byte* word = nullptr;
+    size_t bytes = 0;
+    std::array<std::byte, 16> before{};
+  };
   struct Running {
     BlockTrace trace;
-    Lanes<double> work{};      // for each warp
-    Lanes<bool> open_event{};  // its last event is that of the instruction that it is at
+    Lanes<Watched> warps{};
     std::map<u64, Phases> phases;
+    std::unordered_map<u64, u32> retried_by_address;
   };
 
+  Watched& watched(WarpId warp) { return slots_[warp.block.slot].warps[warp.index]; }
+
+  Event& add_event(WarpId warp, u32 origin) {
+    Event& event = slots_[warp.block.slot].trace.warps[warp.index].events.emplace_back();
+    event.origin = origin;
+    if (origins_[origin].is_landmark)
+      event.has_other_lanes = std::exchange(watched(warp).has_other_lanes, false);
+    return event;
+  }
+
+  void count_retried(const Request& request) {
+    Running& running = slots_[request.warp.block.slot];
+    u32& most = running.trace.most_retried_at_one_word;
+    for (const unsigned lane : EachLane{request.lanes})
+      most = std::max(most, ++running.retried_by_address[request.address(lane)]);
+  }
+
   void add_work(WarpId warp, double work) {
-    slots_[warp.block.slot].work[warp.index] += work;
+    watched(warp).work += work;
     owner_.effort_ += work;
   }
 
   // Null once the warp has run for too long to keep.
   WarpTrace* trace_of(WarpId warp) {
     Running& running = slots_[warp.block.slot];
-    return running.work[warp.index] <= most_work_ ? &running.trace.warps[warp.index] : nullptr;
+    return running.warps[warp.index].work <= most_work_ ? &running.trace.warps[warp.index]
+                                                        : nullptr;
   }
 
   Event* open_event(WarpId warp) {
     Running& running = slots_[warp.block.slot];
-    return running.open_event[warp.index] ? &running.trace.warps[warp.index].events.back()
-                                          : nullptr;
+    return running.warps[warp.index].has_open_event ? &running.trace.warps[warp.index].events.back()
+                                                    : nullptr;
   }
 
   void pass_block_barrier(BlockId block) {
@@ -217,6 +269,7 @@ class Recorder::Watcher : public Observer {
   const u64 wave_;
   double most_work_;  // that is recorded of one warp
   std::vector<Running> slots_;
+  Swap swap_;
   Allocation* last_read_ = nullptr;
   std::map<const Allocation*, u64> places_;
   u64 first_copied_ = 0;
@@ -283,7 +336,9 @@ std::optional<u64> Recorder::next_cluster(bool is_needed) {
   if (may_wait_for_others_ || spread_.size() == kMostSpread ||
       (effort_ - effort_of_neighbours_ > kEffortForSpread &&
        spread_.size() * size >= shape_.resident)) {
-    if (!is_uneven() || whole_effort() > kMostEffortForSurvey) return std::nullopt;
+    const double whole_work =
+        total_work_ / static_cast<double>(chosen_) * static_cast<double>(total);
+    if (!is_uneven() || whole_work > kMostWorkForSurvey) return std::nullopt;
     surveyed_ = neighbours_;
     return survey_next();
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "cards/card.h"
+
 namespace cudasim::timing {
 namespace {
 
@@ -34,6 +36,13 @@ unsigned most_lanes_at_one_address(const Lanes<u64>& addresses, LaneMask lanes) 
     lanes &= ~alike;
   }
   return most;
+}
+
+bool are_consecutive(const Lanes<u64>& addresses, u64 bytes) {
+  u64 differences = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    differences |= addresses[lane] - addresses[0] - lane * bytes;
+  return differences == 0;
 }
 
 // Each half of the warp goes by itself.
@@ -98,6 +107,17 @@ Cost l1_cost(const Lanes<u64>& addresses, LaneMask lanes, unsigned bytes,
   return {static_cast<u8>(whole.units + more), static_cast<u8>(whole.conflicts + more)};
 }
 
+// Textures are stored in tiles, so a fetch has no conflicts. A volume is taken to be filtered,
+// which takes two passes.
+void describe_fetch(std::string_view mnemonic, unsigned texel_bytes, Event& event) {
+  const bool is_volume = mnemonic.find(".3d.") != std::string_view::npos;
+  const double passes = mnemonic.ends_with(".s32") ? 0.5 : is_volume ? 2 : 1;
+  event.value =
+      static_cast<u32>(passes * std::max<double>(card().rates.texture_interval, texel_bytes));
+  event.wavefronts = 1;
+  event.conflicts = 0;
+}
+
 }  // namespace
 
 void describe_request(const Request& request, const PtxOrigin& origin, Whereabouts where,
@@ -117,6 +137,8 @@ void describe_request(const Request& request, const PtxOrigin& origin, Whereabou
       if (lane == first_lane(lanes) || std::find(addresses.cbegin(), end, *end) == end)
         ++event.wavefronts;
     }
+    event.value = addresses[first_lane(lanes)] / kConstantLineBytes %
+                  (card().constant_memory / kConstantLineBytes);
     return;
   }
   if (request.space == Space::Shared) {
@@ -131,8 +153,10 @@ void describe_request(const Request& request, const PtxOrigin& origin, Whereabou
                         request.kind == AccessKind::Read ? AccessKind::Read : AccessKind::Write);
     event.kind = Event::Kind::Shared;
     event.wavefronts = std::max<u8>(cost.units, 1);
-    event.conflicts =
-        origin.is_retried ? most_lanes_at_one_address(addresses, lanes) : cost.conflicts;
+    event.conflicts = cost.conflicts;
+    // Where the loop is the program's own, the trace has each try.
+    if (origin.is_retried && origin.statement->mnemonic.find(".cas") == std::string_view::npos)
+      event.tries = most_lanes_at_one_address(addresses, lanes);
     return;
   }
 
@@ -152,6 +176,9 @@ void describe_request(const Request& request, const PtxOrigin& origin, Whereabou
         add_words(use_of(address, event, lines), address, kWordBytes);
       }
     }
+  } else if (bytes <= kWordBytes && request.kind != AccessKind::Atomic && lanes == kAllLanes &&
+             are_consecutive(addresses, bytes)) {
+    add_bytes(addresses[0], u64{kWarpSize} * bytes, event, lines);  // the usual case, made quick
   } else {
     LineUse* use = nullptr;
     for (const unsigned lane : EachLane{lanes}) {
@@ -164,6 +191,7 @@ void describe_request(const Request& request, const PtxOrigin& origin, Whereabou
   }
   event.wavefronts = static_cast<u8>(std::max<unsigned>(cost.units, tag_cycles(event, lines)));
   event.conflicts = event.wavefronts - (cost.units - cost.conflicts);
+  if (origin.event_op == Op::Texture) describe_fetch(origin.statement->mnemonic, bytes, event);
 }
 
 void add_bytes(u64 address, u64 bytes, Event& event, std::vector<LineUse>& lines) {

@@ -124,7 +124,7 @@ class Router::Walk {
         untaken_(code_.origins.size(), count_),
         passed_(count_) {
     for (u32 index = count_; index-- > 0;) {
-      next_alike_[index] = std::exchange(untaken_[events_[index].origin], index);
+      next_alike_[index] = std::exchange(untaken_[queue_of(events_[index].origin)], index);
       passed_[index] = code_.origins[events_[index].origin].is_landmark ? 0 : 1;
     }
   }
@@ -133,7 +133,11 @@ class Router::Walk {
     u32 at = router_.start_;
     for (skip_passed(); cursor_ < count_; skip_passed()) {
       const Way* const way = best_of(router_.ways_to(events_[cursor_].origin, at));
-      if (way == nullptr) {
+      // Only other lanes can run a block again that is in no loop. So ptxas has merged this
+      // statement's runs into fewer instructions.
+      const bool is_merged = way != nullptr && way->blocks.back() == (at | Route::kDiverged) &&
+                             !events_[cursor_].has_other_lanes;
+      if (way == nullptr || is_merged) {
         passed_[cursor_] = 1;
         continue;
       }
@@ -152,6 +156,10 @@ class Router::Walk {
   }
 
  private:
+  u32 queue_of(u32 origin) const {
+    return code_.origins[origin].event_op == Op::Texture ? 0 : origin;
+  }
+
   void skip_passed() {
     while (cursor_ < count_ && passed_[cursor_] != 0) ++cursor_;
   }
@@ -202,7 +210,7 @@ class Router::Walk {
 
   u32 event_for(const SassInstruction& sass) {
     if (!sass.has_events) return Route::kNoEvent;
-    u32& next = untaken_[sass.origin];
+    u32& next = untaken_[queue_of(sass.origin)];
     if (next >= (sass.predicated ? cursor_ : count_)) return Route::kPredicatedOff;
     return std::exchange(next, next_alike_[next]);
   }
@@ -215,8 +223,7 @@ class Router::Walk {
     for (const u32 taker : block.event_takers) {
       const SassInstruction& sass = code_.instructions[taker];
       const u32 event = route_.events.emplace_back(event_for(sass));
-      if (sass.is_retried && event < count_)
-        tries = std::max<unsigned>(events_[event].conflicts, 1);
+      if (event < count_) tries = std::max<unsigned>(tries, events_[event].tries);
     }
     route_.blocks.push_back(marked_block);
     route_.instructions += u64{tries} * (block.end - block.first);
@@ -237,8 +244,8 @@ class Router::Walk {
   const MachineCode& code_;
   const std::vector<Event>& events_;
   const u32 count_;
-  std::vector<u32> next_alike_;  // the next event of the same origin
-  std::vector<u32> untaken_;     // for each origin, its first event that no instruction has taken
+  std::vector<u32> next_alike_;  // the next event in the same queue
+  std::vector<u32> untaken_;     // for each queue, its first event that no instruction has taken
   std::vector<u8> passed_;
   std::vector<Landmark> left_;
   u32 cursor_ = 0;  // the first landmark that has not been passed

@@ -4,10 +4,15 @@
 #include <cmath>
 #include <utility>
 
-#include "analysis/time/sm_state.h"
+#include "analysis/time/fetch_cache.h"
+#include "analysis/time/load_store_unit.h"
 
 namespace cudasim::timing {
 namespace {
+
+// Code is fetched in pieces of this many instructions, and this many cycles ahead of their use.
+constexpr unsigned kCodePiece = 16, kCodePieceBytes = kCodePiece * kInstructionBytes;
+constexpr double kFetchingAhead = 100;
 
 class Sm {
  public:
@@ -18,7 +23,11 @@ class Sm {
         code_(code),
         blocks_(blocks),
         block_interval_(card.rates.block_interval * prices.sharers),
-        path_(card, l1_bytes, prices),
+        memory_(card, l1_bytes, prices),
+        outgrows_code_cache_(code.instructions.size() * kInstructionBytes > rates_.near_code_cache),
+        code_cache_(rates_.near_code_cache / kCodePieceBytes,
+                    rates_.far_code_cache / kCodePieceBytes),
+        constant_cache_(rates_.near_constant_cache / kConstantLineBytes, card.constant_memory),
         slots_(std::min<size_t>(resident, blocks.size())),
         schedulers_(card.schedulers_per_sm) {
     replay_.cycles_by_origin.resize(code.origins.size());
@@ -48,6 +57,7 @@ class Sm {
     slot.meetings.assign(block.trace->meetings, {});
     slot.warps.assign(slot.running = block.routes.size(), {});
     clock_readings.resize(slot.running);
+    slot.ends = now + block.trace->most_retried_at_one_word * rates_.shared_retry_interval;
     // Blocks start at different schedulers, so that those share the warps, and the first warps,
     // evenly.
     const size_t first_scheduler =
@@ -63,7 +73,10 @@ class Sm {
       warp.slot = &slot;
       warp.clock_readings = &clock_readings[index];
       warp.scheduler = (first_scheduler + index) % schedulers_.size();
-      schedulers_[warp.scheduler].warps.push_back(&warp);
+      warp.place = (&slot - slots_.data()) * kWarpSize + index;
+      std::vector<SmWarp*>& others = schedulers_[warp.scheduler].warps;
+      others.insert(std::ranges::upper_bound(others, warp.place, std::greater{}, &SmWarp::place),
+                    &warp);
       warp.last_issue = now += rates_.warp_start_interval;
     }
     for (SmWarp& warp : slot.warps) {
@@ -73,7 +86,9 @@ class Sm {
 
   // Returns whether that ended its block, and so the warp itself may be gone.
   bool retire(SmWarp& warp, double now) {
-    std::erase(schedulers_[warp.scheduler].warps, &warp);
+    Scheduler& scheduler = schedulers_[warp.scheduler];
+    std::erase(scheduler.warps, &warp);
+    if (scheduler.last_issued == &warp) scheduler.last_issued = nullptr;
     BlockSlot& slot = *warp.slot;
     slot.ends = std::max({slot.ends, now, warp.stores_done});
     if (--slot.running != 0) return false;
@@ -100,6 +115,7 @@ class Sm {
       warp.block_end = first + (block.end - block.first);
     }
     const SassInstruction& sass = *warp.next;
+    if (outgrows_code_cache_) earliest = fetch(sass, earliest);
     for (const unsigned index : EachLane{sass.waits_for}) {
       if (warp.scoreboards[index].latest.at > earliest) {
         warp.cause = warp.scoreboards[index].latest;
@@ -112,13 +128,28 @@ class Sm {
     return true;
   }
 
-  // Issues from the oldest warp that can go, or else notes when one will be able to.
+  // Returns when the instruction is there. The first time round, fetching ahead keeps up.
+  double fetch(const SassInstruction& sass, double now) {
+    using enum FetchCache::Found;
+    const auto found = code_cache_.fetch((&sass - code_.instructions.data()) / kCodePiece);
+    if (found == Near || found == NeverFetched) return now;
+    return code_fetches_.serve(
+        now, kCodePiece * (found == Far ? rates_.far_code_interval : rates_.evicted_code_interval));
+  }
+
+  // Issues from the same warp as last time if that can go, or else from the first that can, or
+  // else notes when one will be able to.
   void look(Scheduler& scheduler) {
     const double now = scheduler.next_look;
+    const auto can_go_at = [&](const SmWarp& warp) {
+      return std::max(warp.ready, scheduler.pipe_free_at[static_cast<u8>(warp.pipe)]);
+    };
+    if (scheduler.last_issued != nullptr && can_go_at(*scheduler.last_issued) <= now)
+      return issue(scheduler, *scheduler.last_issued, now);
     SmWarp* chosen = nullptr;
     double soonest = kNever;
     for (SmWarp* warp : scheduler.warps) {
-      const double at = std::max(warp->ready, scheduler.pipe_free_at[static_cast<u8>(warp->pipe)]);
+      const double at = can_go_at(*warp);
       if (at >= soonest) continue;
       soonest = at;
       chosen = warp;
@@ -130,9 +161,16 @@ class Sm {
 
   void issue(Scheduler& scheduler, SmWarp& warp, double now) {
     const SassInstruction& sass = *warp.next++;
-    const double slots = sass.reads_one_bank ? 2 : 1;
-    scheduler.next_look = scheduler.free_at = now + slots;
-    busy(Resource::Issue) += slots;
+    // A bank gives one register a cycle. The scheduler stops once one is over a cycle behind.
+    const bool goes_on = std::exchange(scheduler.last_issued, &warp) == &warp;
+    scheduler.free_at = now + 1;
+    for (unsigned bank = 0; bank < kRegisterBanks; ++bank) {
+      double& free_at = scheduler.bank_free_at[bank];
+      free_at = std::max(free_at, now) + (goes_on ? sass.reads_unless_kept : sass.reads)[bank];
+      scheduler.free_at = std::max(scheduler.free_at, free_at - 1);
+    }
+    scheduler.next_look = scheduler.free_at;
+    busy(Resource::Issue) += scheduler.free_at - now;
     // A wait for inputs is the fault of what makes them, and a wait for a pipe the waiter's own.
     replay_.cycles_by_origin[warp.cause.origin] += warp.ready - warp.last_issue;
     replay_.waited[static_cast<u8>(warp.cause.wait)] += warp.ready - warp.last_issue;
@@ -142,14 +180,17 @@ class Sm {
 
     const u32 event = takes_event(sass.op) ? warp.route->events[warp.event++] : Route::kNoEvent;
     Result result{now, Wait::Arithmetic, sass.origin}, sources_read = result;
-    if (event != Route::kPredicatedOff) {
-      const Event* const found = event == Route::kNoEvent ? nullptr : &warp.trace->events[event];
-      if (warp.pipe == Resource::L1) {
-        sources_read.at = access(scheduler, warp, sass, found, result);
-      } else {
-        compute(scheduler, warp, sass, found, result);
-        sources_read.at = sass.op == Op::CommitCopies ? result.at : (now + result.at) / 2;
-      }
+    const Event* const found = event < Route::kPredicatedOff ? &warp.trace->events[event] : nullptr;
+    if (event == Route::kPredicatedOff) {
+      if (warp.pipe == Resource::L1)
+        result.at = sources_read.at = memory_.pass_through(scheduler, now);
+    } else if (warp.pipe == Resource::L1) {
+      const LoadStoreUnit::Outcome outcome = memory_.access(scheduler, warp, sass, found, now);
+      result = outcome.result;
+      sources_read.at = outcome.sources_read;
+    } else {
+      compute(scheduler, warp, sass, found, result);
+      sources_read.at = sass.op == Op::CommitCopies ? result.at : (now + result.at) / 2;
     }
     sources_read.wait = warp.pipe == Resource::L1 ? Wait::Cache : result.wait;
     if (sass.result_scoreboard != kNoScoreboard)
@@ -199,11 +240,11 @@ class Sm {
       case Op::Constant: {
         const double cycles =
             rates_.constant_interval * (event != nullptr ? event->wavefronts : 0.25);
-        return use_pipe(cycles, rates_.constant_latency + cycles);
+        return use_pipe(cycles, rates_.constant_latency + cycles + constant_delay(event));
       }
       case Op::WarpgroupTensor: {  // it runs by itself, and reads its operands from shared memory
         const double cycles = sass.flops / rates_.warpgroup_tensor_flops;
-        const double read = l1_.serve(now, sass.shared_wavefronts);
+        const double read = memory_.l1.serve(now, sass.shared_wavefronts);
         const double done = scheduler.warpgroup_tensor.serve(now, cycles);
         result.at = std::max(read, done) + rates_.warpgroup_tensor_latency;
         busy(Resource::Tensor) += cycles;
@@ -231,8 +272,8 @@ class Sm {
         return;
       case Op::BulkCopy:
         if (event == nullptr) return;
-        warp.copies_done = std::max(warp.copies_done, to_global(warp, *event, now).at);
-        l1_.serve(now, event->line_count);
+        warp.copies_done = std::max(warp.copies_done, memory_.to_global(warp, *event, now).at);
+        memory_.l1.serve(now, event->line_count);
         if (event->signals) signal(warp, *event, warp.copies_done + rates_.bulk_copy_latency);
         return;
       case Op::Barrier:
@@ -243,6 +284,14 @@ class Sm {
       default:
         result.at = now + rates_.special_register_latency;
     }
+  }
+
+  double constant_delay(const Event* event) {
+    using enum FetchCache::Found;
+    const auto found = event != nullptr ? constant_cache_.fetch(event->value) : Near;
+    return found == Near  ? 0
+           : found == Far ? rates_.far_constant_latency
+                          : rates_.new_constant_latency;
   }
 
   // A loop that does nothing but read the clock made as many trips as the provisional one needed.
@@ -261,55 +310,9 @@ class Sm {
     if (until.at > warp.cause.at) warp.cause = until;
   }
 
-  MemoryPath::Reply to_global(SmWarp& warp, const Event& event, double now) {
-    const auto lines = warp.trace->lines_of(event);
-    if (event.kind == Event::Kind::Read) return path_.read(now, lines, event.bypasses_l1);
-    if (event.kind == Event::Kind::Atomic) return path_.update(now, lines);
-    return {warp.stores_done = path_.write(now, lines)};
-  }
-
-  // Returns when L1 has taken the request.
-  double access(Scheduler& scheduler, SmWarp& warp, const SassInstruction& sass, const Event* event,
-                Result& result) {
-    const double now = result.at;
-    const unsigned wavefronts = event != nullptr ? event->wavefronts : std::max(sass.bytes / 4, 1);
-    const double taken = l1_.serve(now, wavefronts) - 1;
-    scheduler.queued[scheduler.requests++ % kQueuedRequests] = taken;
-    scheduler.pipe_free_at[kPipes] =
-        std::max(now + 2, scheduler.queued[scheduler.requests % kQueuedRequests]);
-    if (event != nullptr && !sass.is_retried) replay_.conflict_cycles += event->conflicts;
-
-    const double extra = (wavefronts - 1) * (rates_.wavefront_latency - 1);
-    MemoryPath::Reply reply{taken + rates_.shared_latency};
-    if (event != nullptr && event->kind != Event::Kind::Shared) {
-      reply = to_global(warp, *event, taken);
-    } else if (sass.is_local) {
-      reply = spill(warp, sass, taken);
-    }
-    if (sass.op == Op::Texture)
-      reply.at = std::max(reply.at, textures_.serve(taken, rates_.texture_interval)) +
-                 rates_.texture_latency;
-    result = {reply.at + extra, reply.from_memory ? Wait::Memory : Wait::Cache, sass.origin};
-    if (sass.op == Op::AsyncCopy) warp.copies_done = std::max(warp.copies_done, result.at);
-    return taken + rates_.shared_latency / 2;
-  }
-
-  MemoryPath::Reply spill(SmWarp& warp, const SassInstruction& sass, double now) {
-    std::array<LineUse, 4> lines;
-    const u64 owner = (warp.slot - slots_.data()) * kWarpSize + (&warp - warp.slot->warps.data());
-    for (u64 word = 0; word < lines.size(); ++word) {
-      lines[word] = {.line = u64{1} << 47 | owner << 16 | (sass.stack_offset / 4 + word),
-                     .sectors = 15,
-                     .words = ~0U};
-    }
-    const auto used = std::span(lines).first(std::max(sass.bytes / 4, 1));
-    if (sass.op == Op::Load) return path_.read(now, used, false);
-    return {warp.stores_done = path_.write(now, used)};
-  }
-
   void meet(SmWarp& warp, const Event& event, bool is_barrier, double now) {
     // A barrier goes through L1's queue, behind the warp's own loads and stores.
-    double at = std::max(now, l1_.free_at);
+    double at = std::max(now, memory_.l1.free_at);
     if (is_barrier) at = barriers_.serve(at, rates_.barrier_interval);
     if (event.signals)
       signal(warp, event, event.follows_copies ? std::max(at, warp.copies_done) : at);
@@ -351,16 +354,20 @@ class Sm {
   Replay sum_up() {
     for (unsigned pipe = 0; pipe < kPipes; ++pipe)
       replay_.busy[pipe] /= static_cast<double>(schedulers_.size());
-    busy(Resource::L1) = std::max(l1_.busy, textures_.busy);
-    busy(Resource::L2) = std::max(path_.port.busy, path_.l2.busy);
-    busy(Resource::Atomics) = path_.atomics.busy;
-    busy(Resource::Memory) = path_.memory.busy;
+    const MemoryPath& path = memory_.path;
+    replay_.conflict_cycles = memory_.conflict_cycles;
+    busy(Resource::L1) = memory_.l1.busy;
+    busy(Resource::Textures) = memory_.textures.busy;
+    busy(Resource::L2) = std::max(path.port.busy - path.atomic_cycles, path.l2.busy);
+    busy(Resource::Atomics) = path.atomic_cycles;
+    busy(Resource::Memory) = path.memory.busy;
     busy(Resource::BlockStarts) = starts_.busy;
-    replay_.cycles = std::max(path_.atomics.free_at, path_.memory.free_at);
+    replay_.cycles = std::max(path.port.free_at, path.memory.free_at);
     for (const BlockSlot& slot : slots_) {
       replay_.cycles = std::max(replay_.cycles, slot.ends);
       replay_.steady_cycles += slot.ends / static_cast<double>(slots_.size());
     }
+    replay_.steady_cycles = std::max(replay_.steady_cycles, path.port.busy);
     for (const double cycles : replay_.busy)
       replay_.steady_cycles = std::max(replay_.steady_cycles, cycles);
     return std::move(replay_);
@@ -371,10 +378,12 @@ class Sm {
   const MachineCode& code_;
   const std::span<const RoutedBlock> blocks_;
   const double block_interval_;
-  MemoryPath path_;
+  LoadStoreUnit memory_;
+  const bool outgrows_code_cache_;
+  FetchCache code_cache_, constant_cache_;
   std::vector<BlockSlot> slots_;
   std::vector<Scheduler> schedulers_;
-  Server l1_, textures_, barriers_, starts_;
+  Server barriers_, starts_, code_fetches_{kFetchingAhead};
   size_t started_ = 0;
   Replay replay_;
 };

@@ -19,12 +19,13 @@ enum class Resource : u8 {
   Constant,
   Tensor,
   L1,
+  Textures,
   L2,
   Atomics,
   Memory,
   BlockStarts,
 };
-constexpr unsigned kPipes = 8, kResources = 13;
+constexpr unsigned kPipes = 8, kResources = 14;
 
 // What a warp that cannot go on is waiting for.
 enum class Wait : u8 { Arithmetic, Cache, Memory, Barrier };

@@ -44,12 +44,14 @@ struct SmWarp {
   size_t step = 0, event = 0;  // in the route
   BlockSlot* slot = nullptr;
   unsigned scheduler = 0;
+  size_t place = 0;  // among those that the SM has room for
   std::vector<double>* clock_readings = nullptr;
 
   std::array<Scoreboard, kScoreboards + 1> scoreboards{};
   Result cause;  // of its present wait
-  double last_issue = 0, loads_done = 0, copies_done = 0, stores_done = 0;
+  double last_issue = 0, copies_done = 0, stores_done = 0;
   const Event* awaited = nullptr;
+  RequestTimes requests;
 };
 
 struct Meeting {
@@ -70,8 +72,10 @@ struct Scheduler {
   std::array<double, kPipes + 1> pipe_free_at{};  // the last is the way into L1
   std::array<double, kQueuedRequests> queued{};
   unsigned requests = 0;
+  std::array<double, kRegisterBanks> bank_free_at{};
+  SmWarp* last_issued = nullptr;
   Server warpgroup_tensor;
-  std::vector<SmWarp*> warps;  // the oldest first
+  std::vector<SmWarp*> warps;  // those in the highest places go first
 };
 
 inline Resource pipe_of(Op op) {

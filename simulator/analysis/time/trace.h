@@ -10,14 +10,18 @@
 namespace cudasim::timing {
 
 constexpr unsigned kLineBytes = 128, kSectorsPerLine = 4;
+constexpr unsigned kConstantLineBytes = 64;
+constexpr unsigned kLongestHeadStart = 15;
 
 // One request's use of one line of global or local memory.
 struct LineUse {
-  u64 line : 48 = 0;        // its address, divided by kLineBytes
-  u64 sectors : 4 = 0;      // a bit for each
-  u64 from_memory : 1 = 0;  // L2 does not have it yet
-  u32 words = 0;            // a bit for each
-  u8 passes = 0;            // of an atomic: lanes at one address take turns, a sector at a time
+  u64 line : 48 = 0;    // its address, divided by kLineBytes
+  u64 sectors : 4 = 0;  // a bit for each
+  // It is on its way from memory, since another warp asked for it `head_start` requests ago. With
+  // none, this request is as early as any.
+  u64 from_memory : 1 = 0, head_start : 4 = 0;
+  u32 words = 0;  // a bit for each
+  u8 passes = 0;  // of an atomic: lanes at one address take turns, a sector at a time
   u8 deepest = 0, deepest_sector = 0;  // the most turns in any one sector, and which
 };
 
@@ -30,12 +34,17 @@ struct Event {
   bool signals : 1 = false, awaits : 1 = false;  // the meeting
   bool follows_copies : 1 = false;  // it signals once the warp's asynchronous copies are done
   bool bypasses_l1 : 1 = false;
-  bool returns_value : 1 = false;  // of an atomic
+  bool returns_value : 1 = false, changes_value : 1 = false;  // of an atomic
   bool is_float : 1 = false;
+  bool has_other_lanes : 1 = false;  // than at the last landmark, as when a warp has diverged
   u8 wavefronts = 0;  // in L1 or shared memory; for constants, the different addresses
-  u8 conflicts = 0;  // wavefronts that a better pattern would save; for a retried atomic, its tries
-  u32 first_line = 0, line_count = 0;
-  u32 value = 0;  // a meeting's number in its block, or the nanoseconds of a sleep
+  u8 conflicts = 0;   // wavefronts that a better pattern would save
+  u16 tries = 1;      // of an atomic that is repeated until it wins
+  u16 line_count = 0;
+  u32 first_line = 0;
+  // A meeting's number in its block, the nanoseconds of a sleep, the line of a constant, or the
+  // cycles of a texture fetch.
+  u32 value = 0;
 };
 
 struct WarpTrace {
@@ -56,6 +65,7 @@ struct BlockTrace {
   // In warp instructions, more or less. Only the start of a very long warp is recorded.
   double work = 0, recorded_work = 0;
   double longest_warp = 0, recorded_of_longest = 0;
+  u32 most_retried_at_one_word = 0;  // of its atomics in shared memory, counted by lane
 };
 
 struct Sample {

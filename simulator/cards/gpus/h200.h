@@ -19,6 +19,7 @@ constexpr Card h200() {
 
   card.rates.l2_packets = 77;
   card.rates.l2_sectors = 149;
+  card.rates.l2_exchange_sectors = 71;
   card.rates.atomic_slices = 62;
   card.rates.fence_latency = 360;
   card.rates.memory_gb_per_s = 4705;

@@ -47,6 +47,23 @@ __global__ void loop(float* data, int steps) {
   data[1] = x;
 }
 
+// The branch parts the lanes of a warp, unless `mask` is 0. The sleep, which never happens, keeps
+// ptxas from predicating it.
+__global__ void branches(float* data, unsigned mask) {
+  float x = data[0];
+#pragma unroll 8
+  for (int i = 0; i < kSteps; ++i) {
+    if (((threadIdx.x & mask) + i & 1) != 0) {
+      x = x * x + 1;
+      if (x < 0) __nanosleep(1);
+    } else {
+      x = x * 0.25F;
+      if (x < -1) __nanosleep(2);
+    }
+  }
+  data[1] = x;
+}
+
 __global__ void barriers() {
 #pragma unroll 16
   for (int i = 0; i < 4096; ++i) __syncthreads();
@@ -79,7 +96,7 @@ void measure_cached_loads() {
   }
 }
 
-__constant__ unsigned table[1024];
+__constant__ __align__(8) unsigned table[1024];
 
 int main() {
   using u32 = unsigned;
@@ -109,6 +126,20 @@ int main() {
     x = make_float2(fmaf(__uint_as_float(wide), 3.0F, 1.0F),
                     fmaf(__uint_as_float(wide >> 32), 3.0F, 1.0F));
   });
+  MEASURE("special function and constant load in turn", u32,
+          x = __popc(table[x + threadIdx.x / 1024]));
+  MEASURE("special function and shared load in turn", u32,
+          x = __popc(static_cast<volatile u32*>(shared)[0] ^ x));
+  MEASURE("constant load, 8 bytes", u32, {
+    const uint2 pair = reinterpret_cast<const uint2*>(table)[x + threadIdx.x / 1024];
+    x = pair.x | pair.y;
+  });
+  MEASURE("three float multiply-adds, of three registers each", float3,
+          x = make_float3(fmaf(x.x, x.y, x.z), fmaf(x.y, x.z, y.x), fmaf(x.z, y.y, y.z)));
+  MEASURE("integer remainder", u32, x = (x + 77777) % (x + y + 5));
+  MEASURE("float division", float, x = (y + 3) / (x + 2));
+  MEASURE("float division of zero", float, x = y / (x + 2));
+  MEASURE("double to integer and back", double, x = __double2int_rn(x));
   MEASURE("special register", u32,
           asm volatile("{.reg .u32 t; mov.u32 t, %%smid; add.u32 %0, %0, t;}"
                        : "+r"(x)));
@@ -154,6 +185,13 @@ int main() {
   show("loop of one multiply-add, 32 warps",
        extra_cycles([&] { loop<<<1, 1024>>>(data, 8192); }) / (8192 * 8),
        "cycles a trip and scheduler");
+  for (int warps : {1, 32}) {
+    for (unsigned mask : {0, 1}) {
+      show(formatted("if and else, %d warps, %s", warps, mask == 0 ? "together" : "diverging"),
+           extra_cycles([&] { branches<<<1, 32 * warps>>>(data, mask); }) / kSteps,
+           "cycles a trip");
+    }
+  }
   measure_cached_loads<unsigned>();
   measure_cached_loads<uint2>();
   measure_cached_loads<uint4>();

@@ -36,6 +36,19 @@ __global__ void sweep_and_write(unsigned* data, unsigned distance, int trips) {
   }
 }
 
+// Each thread walks along a row of its own, so that a sector is written a word at a time.
+__global__ void write_rows(unsigned* data, unsigned length, bool reads) {
+  volatile unsigned* const row = data + thread_number() * length;
+  for (unsigned i = 0; i < length; ++i) row[i] = reads ? row[i + 64 * kMegabyte] : 0;
+}
+
+// Scattered loads, and stores of whole lines.
+__global__ void gather_and_fill(unsigned* data, int stores) {
+  const unsigned word = __ldcg(data + scramble(thread_number()) % kMegabyte);
+  for (int i = 1; i <= stores; ++i) data[i * kMegabyte + thread_number() % kMegabyte] = word;
+  if (word != 0) data[0] = 0;
+}
+
 enum Action { kLoad, kLoadPastL1, kStore, kAdd, kAddFloat, kAddAndWait, kUpdate };
 constexpr unsigned kScattered = 0, kSame = ~0U;
 
@@ -175,6 +188,31 @@ int main() {
 
   for (size_t megabytes : {8, 16, 32}) {
     all_sms<kStore>("store", megabytes * kMegabyte, {kScattered});
+  }
+
+  for (int stores : {0, 2, 8}) {
+    show(formatted("a scattered load and %d stores of a line", stores),
+         extra_cycles([&] { gather_and_fill<<<16384, 256>>>(data, stores); }) / (16384 * 8),
+         "cycles a warp");
+  }
+  for (Caches caches : {Caches::kWarm, Caches::kCold}) {
+    for (int blocks : {128, 512}) {
+      for (unsigned length : {8, 64, 72}) {
+        for (bool reads : {false, true}) {
+          show(formatted("%s, %d blocks write rows of %u%s",
+                         caches == Caches::kCold ? "cold" : "warm", blocks, length,
+                         reads ? ", and read" : ""),
+               extra_cycles([&] { write_rows<<<blocks, 256>>>(data, length, reads); }, caches) /
+                   (blocks * 8 * length),
+               "cycles a request");
+        }
+      }
+    }
+  }
+  for (unsigned kilobytes : {128, 256, 512}) {
+    show(formatted("one SM, L1 load in %u KiB, scattered", kilobytes),
+         cycles<kLoad>(1, 1024, kScattered, kilobytes * 256, 1024, Caches::kWarm) / (32 * 1024),
+         "cycles a request");
   }
 
   streaming<kLoad>("read");

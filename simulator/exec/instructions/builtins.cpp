@@ -133,6 +133,7 @@ u64 get_parameter_buffer(const BuiltinCall& call) {
   child.printf_bytes = parent.printf_bytes;
   child.pending_launches = parent.pending_launches;
   child.footprint = parent.footprint;
+  child.depth = parent.depth + 1;
   if (!has_possible_shape(child) || child.dynamic_shared_bytes + child.kernel->static_shared_bytes >
                                         card().default_shared_per_block) {
     exempt::kEmptyChildGrid&& child.grid.volume() == 0
@@ -166,6 +167,9 @@ u64 launch_from_device(const BuiltinCall& call) {
   if (waits && ++pass.pending_launches > child.mapped().pending_launches) {
     return fail_launch(call, cudaErrorLaunchPendingCountExceeded);
   }
+  // Each block has a default stream of its own. Created streams are not told apart.
+  if (stream == 0 || stream == kTailLaunchStream)
+    child.mapped().device_stream = stream == 0 ? ~u64{id_of(call.warp).block.number} : stream;
   (stream == kTailLaunchStream ? pass.tail_children : pass.children)
       .push_back(std::move(child.mapped()));
   return cudaSuccess;
@@ -239,7 +243,7 @@ constexpr Entry kBuiltins[] = {
     {"__cudaCDP2PeekAtLastError", 0, ask_for_error},
     {"__cudaCDP2GetDevice", 1,
      [](Caller call) { return store_int(call, call.warp.worker->launch.kernel.device, 4); }},
-    {"__cudaCDP2StreamCreateWithFlags", 2, [](Caller call) { return store_int(call, 0, 8); }},
+    {"__cudaCDP2StreamCreateWithFlags", 2, [](Caller call) { return store_int(call, 5, 8); }},
     {"__cudaCDP2EventCreateWithFlags", 2, [](Caller call) { return store_int(call, 0, 8); }},
     {"__cudaCDP2StreamDestroy", 1, succeed},
     {"__cudaCDP2EventDestroy", 1, succeed},

@@ -1,9 +1,11 @@
 # The time model. Its error against real cards is in docs/estimate.md.
 add_simulated_program(sim-estimate-scenes scenes.cu)
 add_simulated_program(sim-estimate-scenes-turing scenes.cu ARCHITECTURE 75)
+add_simulated_program(sim-estimate-children children.cu RDC)
 add_test(NAME simulator.estimate
          COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/estimate_test.py"
-                 $<TARGET_FILE:sim-estimate-scenes> $<TARGET_FILE:sim-estimate-scenes-turing>)
+                 $<TARGET_FILE:sim-estimate-scenes> $<TARGET_FILE:sim-estimate-scenes-turing>
+                 $<TARGET_FILE:sim-estimate-children>)
 add_test(NAME simulator.estimate.applications CONFIGURATIONS Course
          COMMAND "${PROJECT_SOURCE_DIR}/scripts/estimate-error" check)
 set_tests_properties(simulator.estimate simulator.estimate.applications PROPERTIES LABELS sim)

@@ -1,4 +1,4 @@
-"""usage: estimate_test.py SCENES_FOR_SM_90A SCENES_FOR_SM_75 [unittest's arguments]"""
+"""usage: estimate_test.py SCENES_FOR_SM_90A SCENES_FOR_SM_75 CHILDREN [unittest's arguments]"""
 
 import json
 import os
@@ -9,7 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-HOPPER, TURING = sys.argv[1:3]
+HOPPER, TURING, CHILDREN = sys.argv[1:4]
 CYCLES_PER_US = 1980
 
 
@@ -59,6 +59,22 @@ class Causes(unittest.TestCase):
         self.assertGreater(run.us[0], 30 * run.us[1])
         self.assertIn("taking turns", run.limits[0])
 
+    def test_a_loop_round_an_atomic_that_is_itself_a_loop(self):
+        short, long = Run("shared", 1000, 2000).us
+        self.assertGreater((long - short) * CYCLES_PER_US / 1000, 60)
+
+    def test_swaps_at_one_address_win_one_at_a_time(self):
+        run = Run("swap", 1, 128)
+        self.assertAlmostEqual((run.us[0] - run.us[1]) * CYCLES_PER_US / 128, 485, delta=100)
+        self.assertIn("atomicCAS", run.limits[0])
+        self.assertNotIn("atomicCAS", run.limits[1])
+
+    def test_merged_stores_count_once(self):
+        self.assertLess(Run("local", 3).us[0], 3.5)
+
+    def test_a_texture_comes_from_memory(self):
+        self.assertIn("memory", Run("texture", 2048).limits[0])
+
     def test_the_longest_warp_is_found_outside_the_sample(self):
         run = Run("straggle", 30001)
         self.assertLess(run.launches[0]["sampled_blocks"], 30000)
@@ -80,6 +96,11 @@ class Timeline(unittest.TestCase):
         self.assertAlmostEqual(copies, 2**24 / 47e3, delta=15)
         self.assertAlmostEqual(overlapped_copies / copies, 0.5, delta=0.05)
         self.assertAlmostEqual(overlapped_kernels / kernels, 0.5, delta=0.05)
+
+    def test_children_in_one_stream_take_turns(self):
+        in_order, side_by_side = Run(program=CHILDREN).printed
+        self.assertAlmostEqual(in_order, 210, delta=30)
+        self.assertAlmostEqual(side_by_side, 40, delta=10)
 
     def test_clock64_counts_cycles(self):
         short, long = Run("clock", 1000, 11000).printed
@@ -145,4 +166,4 @@ class Cards(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main(argv=[sys.argv[0], *sys.argv[3:]])
+    unittest.main(argv=[sys.argv[0], *sys.argv[4:]])

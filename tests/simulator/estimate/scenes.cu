@@ -69,6 +69,42 @@ __global__ void spin(long long cycles) {
   }
 }
 
+// Shared memory has no instruction for this, so ptxas makes a loop of it.
+__global__ void add_in_shared(float* data, int trips) {
+  __shared__ float sums[256];
+  sums[threadIdx.x] = 0;
+  for (int i = 0; i < trips; ++i) atomicAdd(&sums[threadIdx.x], data[i]);
+  data[1 << 20 | thread_number()] = sums[threadIdx.x];
+}
+
+__global__ void add_by_swapping(float* data, int addresses) {
+  int* const word = reinterpret_cast<int*>(data) + blockIdx.x % addresses * 256;
+  for (int seen = *word, expected = ~seen; seen != expected;) {
+    expected = seen;
+    seen = atomicCAS(word, expected, expected + 1);
+  }
+}
+
+// ptxas unrolls the loop that clears the array, and merges its stores four at a time.
+__global__ void clear_local(float* data, int pick) {
+  float own[256] = {};
+  own[pick] = 1;
+  data[thread_number()] = own[threadIdx.x];
+}
+
+__global__ void fetch(cudaTextureObject_t texture, float* out) {
+  out[thread_number()] = tex1Dfetch<float>(texture, thread_number());
+}
+
+cudaTextureObject_t texture_of(float* data, size_t count) {
+  cudaResourceDesc resource = {cudaResourceTypeLinear};
+  resource.res.linear = {data, cudaCreateChannelDesc<float>(), count * sizeof(float)};
+  const cudaTextureDesc reading = {};
+  cudaTextureObject_t texture = 0;
+  CHECK(cudaCreateTextureObject(&texture, &resource, &reading, nullptr));
+  return texture;
+}
+
 __global__ void write_past_the_end(float* data, int n) { data[n] = 1; }
 
 template <class Work>
@@ -126,6 +162,11 @@ int main(int argc, char** argv) {
     if (scene == "clock") time_a_chain<<<1, 1>>>(data, number);
     if (scene == "spin") spin<<<1, 32>>>(number);
     if (scene == "mistake") write_past_the_end<<<1, 1>>>(data, kCount);
+    if (scene == "shared") add_in_shared<<<1, 256>>>(data, number);
+    if (scene == "swap") add_by_swapping<<<128, 1>>>(data, number);
+    if (scene == "local") clear_local<<<1, 32>>>(data, number);
+    if (scene == "texture")
+      fetch<<<number, 1024>>>(texture_of(data, kCount / 2), data + kCount / 2);
     if (scene == "long") {
       float* unwritten = nullptr;
       CHECK(cudaMalloc(&unwritten, (number * 256 + 1) * sizeof(float)));

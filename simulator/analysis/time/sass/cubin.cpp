@@ -8,8 +8,6 @@
 namespace cudasim::timing {
 namespace {
 
-constexpr u64 kInstructionBytes = 16;
-
 // Reads zeros once it is past the end.
 struct Reader {
   std::string_view rest;

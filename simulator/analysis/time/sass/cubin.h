@@ -9,6 +9,8 @@
 
 namespace cudasim::timing {
 
+constexpr unsigned kInstructionBytes = 16;
+
 struct CubinInstruction {
   std::array<u64, 2> bits;
   u32 ptx_line;  // from 1; 0 if ptxas does not say

@@ -11,7 +11,8 @@ u64 field(const CubinInstruction& instruction, unsigned first, unsigned bits) {
   return shifted & ((u64{1} << bits) - 1);
 }
 
-constexpr u16 kFfma = 0x023, kLdl = 0x183, kStl = 0x187, kAtoms = 0x18c, kAtomsCas = 0x18d;
+constexpr u16 kLdsm = 0x03b, kLdl = 0x183, kStl = 0x187, kAtoms = 0x18c;
+constexpr u16 kAtomCas = 0x18b, kAtomsCas = 0x18d, kAtomgCas = 0x1a9;
 
 // The comments give nvdisasm's names. Opcodes that are not listed go by their range.
 // clang-format off
@@ -19,7 +20,7 @@ Op op_of(u16 opcode, unsigned architecture) {
   switch (opcode) {
     case 0x005: case 0x0cb: return Op::Clock;                        // CS2R CS2UR
     case 0x006: case 0x086: return Op::Vote;                         // VOTE VOTEU
-    case 0x020: case 0x021: case kFfma: return Op::Float;            // FMUL FADD FFMA
+    case 0x020: case 0x021: case 0x023: return Op::Float;            // FMUL FADD FFMA
     case 0x024: case 0x026: case 0x036: return Op::Multiply;         // IMAD IDP VIADD
     case 0x025: case 0x027: return Op::WideMultiply;                 // IMAD.WIDE IMAD.HI
     case 0x028: case 0x029: case 0x02a: case 0x02b: return Op::Double;  // DMUL DADD DSETP DFMA
@@ -27,7 +28,7 @@ Op op_of(u16 opcode, unsigned architecture) {
     case 0x035: return architecture < 100 ? Op::Half : Op::Logic;    // HFMA2.MMA, later IADD
     case 0x037: case 0x03c: case 0x07a: return Op::Tensor;           // IMMA HMMA QMMA
     case 0x03f: return Op::DoubleTensor;                             // DMMA
-    case 0x03b: return Op::Load;                                     // LDSM
+    case kLdsm: return Op::Load;                                     // LDSM
     case 0x044: return Op::Store;                                    // STSM
     case 0x110: case 0x111: case 0x112: case 0x113: return Op::WideConversion;  // F2F F2I I2F FRND
     case 0x119: case 0x11c: case 0x1c3: case 0x1ac: return Op::SpecialRegister;  // S2R B2R S2UR LDCU
@@ -43,8 +44,8 @@ Op op_of(u16 opcode, unsigned architecture) {
     case 0x182: return Op::Constant;                                 // LDC
     case 0x185: case 0x186: case kStl: case 0x188: return Op::Store;  // ST STG STL STS
     case 0x189: return Op::Shuffle;                                  // SHFL
-    case 0x18a: case 0x18b: case kAtoms: case kAtomsCas: case 0x18e:  // ATOM ATOMS RED
-    case 0x1a2: case 0x1a3: case 0x1a6: case 0x1a8: case 0x1a9: return Op::Atomic;  // ATOMG REDG
+    case 0x18a: case kAtomCas: case kAtoms: case kAtomsCas: case 0x18e:  // ATOM ATOMS RED
+    case 0x1a2: case 0x1a3: case 0x1a6: case 0x1a8: case kAtomgCas: return Op::Atomic;  // ATOMG REDG
     case 0x192: return Op::Fence;                                    // MEMBAR
     case 0x198: case 0x199: case 0x19a: return Op::Load;             // SULD
     case 0x19c: case 0x19d: case 0x19e: return Op::Store;            // SUST
@@ -70,28 +71,52 @@ s64 jump_of(const CubinInstruction& raw, unsigned architecture) {
   return (architecture >= 90 ? upper * 256 + static_cast<s64>(field(raw, 16, 8)) : upper) / 4;
 }
 
-// Registers lie in two banks, odd and even. One that the instruction before kept is not read again.
-bool reads_one_bank(const CubinInstruction& raw, const CubinInstruction& before) {
-  constexpr u64 kThreeRegisters = 1, kZeroRegister = 255;
-  if (field(raw, 9, 3) != kThreeRegisters) return false;
-  unsigned reuse_flag = 122;
-  for (const unsigned source : {24, 32, 64}) {
-    const u64 number = field(raw, source, 8);
-    const bool kept = field(before, reuse_flag++, 1) != 0 && field(before, source, 8) == number;
-    if (kept || number == kZeroRegister || (number ^ field(raw, 24, 8)) % 2 != 0) return false;
+// How many of the three places for a source an arithmetic instruction uses.
+// clang-format off
+unsigned sources_of(const SassInstruction& sass) {
+  switch (sass.opcode) {
+    case 0x002: case 0x005: case 0x013: case 0x01c: return 0;       // MOV CS2R IABS PLOP3
+    case 0x010: case 0x011: case 0x012: case 0x016: case 0x019:     // IADD3 LEA LOP3 PRMT SHF
+    case 0x023: case 0x024: case 0x025: case 0x026: case 0x027:     // FFMA IMAD IDP
+    case 0x02b: case 0x031: case 0x035: return 3;                   // DFMA HFMA2
+    default: return sass.op >= Op::Logic && sass.op <= Op::Double ? 2 : 0;
   }
-  return field(raw, 24, 8) != field(raw, 32, 8);
+}
+// clang-format on
+
+void count_register_reads(const CubinInstruction& raw, const CubinInstruction& before,
+                          SassInstruction& sass) {
+  constexpr u64 kOnlyRegisters = 1, kZeroRegister = 255;
+  constexpr std::array<unsigned, 3> kPlaces = {24, 32, 64};
+  constexpr unsigned kKeepFlags = 122;
+  std::array<u64, 3> numbers{};
+  for (unsigned source = 0; source < sources_of(sass); ++source) {
+    // A number or a constant takes the middle place.
+    const bool is_register = source != 1 || field(raw, 9, 3) == kOnlyRegisters;
+    const u64 number = is_register ? field(raw, kPlaces[source], 8) : kZeroRegister;
+    const bool is_repeat = std::count(numbers.begin(), numbers.begin() + source, number) != 0;
+    numbers[source] = number;
+    if (number == kZeroRegister || is_repeat) continue;
+    const bool is_kept =
+        field(before, kKeepFlags + source, 1) != 0 && field(before, kPlaces[source], 8) == number;
+    const bool is_pair = sass.op == Op::Double || (sass.op == Op::WideMultiply && source == 2);
+    for (u64 part = 0; part < (is_pair ? 2 : 1); ++part) {
+      ++sass.reads[(number + part) % kRegisterBanks];
+      if (!is_kept) ++sass.reads_unless_kept[(number + part) % kRegisterBanks];
+    }
+  }
 }
 
 SassInstruction decode_one(const CubinInstruction& raw, unsigned architecture) {
   const auto bits = [&](unsigned first, unsigned count) {
     return static_cast<u8>(field(raw, first, count));
   };
-  constexpr u8 kAlways = 7;
+  constexpr u8 kAlways = 7, kNever = 15;
   SassInstruction sass;
   sass.opcode = static_cast<u16>(field(raw, 0, 9));
   sass.op = op_of(sass.opcode, architecture);
   sass.predicated = bits(12, 4) != kAlways;
+  if (bits(12, 4) == kNever) sass.op = Op::Uniform;
   sass.stall = std::max<u8>(bits(105, 4), 1);
   sass.result_scoreboard = bits(110, 3);
   sass.sources_scoreboard = bits(113, 3);
@@ -99,7 +124,8 @@ SassInstruction decode_one(const CubinInstruction& raw, unsigned architecture) {
   sass.is_local = sass.opcode == kLdl || sass.opcode == kStl;
   if (sass.is_local) sass.stack_offset = static_cast<u32>(field(raw, 40, 16));
   sass.is_increment = sass.opcode == kAtoms && bits(87, 4) == 0xb;
-  sass.is_retried = sass.opcode == kAtomsCas && bits(87, 2) == 3;
+  sass.is_matrix_load = sass.opcode == kLdsm;
+  sass.is_swap = sass.opcode == kAtomCas || sass.opcode == kAtomsCas || sass.opcode == kAtomgCas;
   switch (sass.op) {
     case Op::Load:
     case Op::Store:
@@ -156,7 +182,7 @@ std::vector<SassInstruction> decode_sass(const std::vector<CubinInstruction>& co
   for (const CubinInstruction& raw : code) {
     const auto index = static_cast<s64>(decoded.size());
     SassInstruction& sass = decoded.emplace_back(decode_one(raw, architecture));
-    sass.reads_one_bank = sass.opcode == kFfma && index > 0 && reads_one_bank(raw, code[index - 1]);
+    count_register_reads(raw, code[std::max<s64>(index - 1, 0)], sass);
     if (sass.op != Op::Branch && sass.op != Op::Call) continue;
     const s64 target = index + 1 + jump_of(raw, architecture);
     sass.target = static_cast<u32>(target >= 0 && target < std::ssize(code) ? target : index + 1);

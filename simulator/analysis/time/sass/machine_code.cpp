@@ -1,6 +1,7 @@
 #include "analysis/time/sass/machine_code.h"
 
 #include <algorithm>
+#include <map>
 
 namespace cudasim::timing {
 namespace {
@@ -73,6 +74,8 @@ Op event_op_of(const ptx::Statement& statement) {
   return starts_with_any(source, {"%clock", "%globaltimer"}) ? Op::Clock : Op::Uniform;
 }
 
+constexpr int kTrustInFloats = 2;
+
 // How surely one run of the statement is one run of an instruction of this kind; 0 for not at all.
 int trust_in(const ptx::Statement& statement, Op op) {
   if (statement.guard) return 0;
@@ -87,11 +90,11 @@ int trust_in(const ptx::Statement& statement, Op op) {
     case Op::Float:
     case Op::Double:
     case Op::Half:
-      return is({"fma.", "mul.", "add.", "sub."}) ? 2 : 0;
+      return is({"fma.", "mul.", "add.", "sub."}) ? kTrustInFloats : 0;
     case Op::Special:
       return is({"div.", "sqrt.", "rcp.", "rsqrt.", "ex2.", "lg2.", "sin.", "cos.", "cvt."}) &&
                      mentions(statement, ".f")
-                 ? 2
+                 ? kTrustInFloats
                  : 0;
     case Op::Logic:
     case Op::Multiply:
@@ -102,6 +105,25 @@ int trust_in(const ptx::Statement& statement, Op op) {
     default:
       return 0;
   }
+}
+
+// The statements of the innermost loop that goes back over this one; none if there is no such loop.
+std::span<const ptx::Statement> loop_round(size_t index, const ptx::Function& function,
+                                           const Graph& jumps) {
+  for (size_t end = index; end < jumps.size(); ++end) {
+    if (!jumps[end].empty() && jumps[end][0] <= index)
+      return std::span(function.statements).subspan(jumps[end][0], end + 1 - jumps[end][0]);
+  }
+  return {};
+}
+
+bool varies_in(std::span<const ptx::Statement> loop, const ptx::Operand& operand) {
+  using enum ptx::Operand::Kind;
+  return operand.kind == Register && std::ranges::any_of(loop, [&](const ptx::Statement& each) {
+           const bool sets = each.operands.size() > 1 && each.operands[0].kind == Register &&
+                             each.operands[0].value == operand.value;
+           return sets && !(each.mnemonic.starts_with("mov.") && each.operands[1].kind == Integer);
+         });
 }
 
 bool ends_block(Op op) { return op >= Op::Branch && op <= Op::Exit; }
@@ -132,6 +154,11 @@ MachineCode::MachineCode(const std::vector<CubinInstruction>& code, unsigned arc
     if (code[index].ptx_line < origin_by_line_.size()) {
       sass.origin = origin_by_line_[code[index].ptx_line];
     }
+    if (sass.op == Op::Texture) {
+      sass.origin = fetch_near(sass.origin);
+      sass.has_events = true;
+      continue;
+    }
     PtxOrigin& origin = origins[sass.origin];
     if (origin.statement == nullptr) continue;
     origin.is_aggregated |= sass.op == Op::Vote;
@@ -147,10 +174,13 @@ MachineCode::MachineCode(const std::vector<CubinInstruction>& code, unsigned arc
     origin.is_float = mentions(*origin.statement, ".f") || mentions(*origin.statement, ".bf");
     origin.bytes = std::max(origin.bytes, sass.bytes);
     origin.is_increment |= sass.is_increment;
-    origin.is_retried |= sass.is_retried;
+    origin.is_matrix_load |= sass.is_matrix_load;
+    // ptxas makes such a loop of an atomic for which there is no instruction.
+    sass.is_retried = origin.is_retried |= sass.is_swap && !mentions(*origin.statement, ".cas");
   }
   find_blocks();
   choose_landmarks();
+  add_returns();
 }
 
 u32 MachineCode::line_of(const ptx::Statement& statement) const {
@@ -163,6 +193,16 @@ u32 MachineCode::line_of(const ptx::Statement& statement) const {
 
 u32 MachineCode::origin_of(const ptx::Statement& statement) const {
   return origin_by_line_[line_of(statement)];
+}
+
+// ptxas gives a texture fetch the line of the instruction before it. So the fetches of a kernel
+// take their events in turn, and this guess only says which line to blame.
+u32 MachineCode::fetch_near(u32 origin) const {
+  u32 found = origin;
+  for (u32 each = 0; each < origins.size(); ++each) {
+    if (origins[each].event_op == Op::Texture && (found = each) >= origin) break;
+  }
+  return found;
 }
 
 u32 MachineCode::block_at(u32 instruction) const {
@@ -212,6 +252,14 @@ void MachineCode::add_origins(const ptx::Function& function) {
       continue;
     }
     origins[origin].statement = &statement;
+    if (event_op_of(statement) == Op::Texture) origins[origin].event_op = Op::Texture;
+    if (statement.mnemonic.starts_with("atom.") && mentions(statement, ".cas")) {
+      // A search moves on to another address.
+      const auto loop = loop_round(index, function, jumps);
+      origins[origin].is_retried =
+          !loop.empty() && !varies_in(loop, statement.operands[1].items[0]);
+      origins[origin].takes_lock = !varies_in(loop, statement.operands[2]);
+    }
     origins[origin].ptx_block = static_cast<u32>(ptx_loop_depths_.size()) + block_of[index];
   }
   for (const unsigned depth : loop_depths(successors)) ptx_loop_depths_.push_back(depth);
@@ -237,7 +285,11 @@ void MachineCode::find_blocks() {
     if (block.end < count && (!ends_block(last.op) || last.predicated || last.op == Op::Call)) {
       block.successors.push_back(index + 1);
     }
-    if (last.op == Op::Branch || last.op == Op::Call)
+    // A loop that ptxas has made of one statement is no loop of the program's.
+    const bool only_retries = last.target == block.first &&
+                              instructions[block.first].origin == last.origin &&
+                              origins[last.origin].is_retried;
+    if ((last.op == Op::Branch && !only_retries) || last.op == Op::Call)
       block.successors.push_back(block_at(last.target));
     for (const u32 next : block.successors) is_entered[next] = 1;
   }
@@ -261,15 +313,15 @@ void MachineCode::choose_landmarks() {
     const PtxOrigin& origin = origins[sass.origin];
     if (origin.statement == nullptr) continue;
     int trust = origin.event_op == Op::Uniform ? trust_in(*origin.statement, sass.op) : 0;
-    if (sass.has_events && sass.op != Op::Constant) trust = origin.statement->guard ? 1 : 4;
+    if (sass.has_events && sass.op != Op::Constant && sass.op != Op::Texture)
+      trust = origin.statement->guard ? 1 : 4;
     if (trust == 0) continue;
     std::vector<Candidate>& known = by_origin[sass.origin];
     auto same = known.begin();
     while (same != known.end() && same->opcode != sass.opcode) ++same;
     if (same == known.end()) same = known.insert(same, {sass.origin, sass.opcode, trust});
     same->copies.push_back(index);
-    const unsigned depth = depths[block_at(index)];
-    same->loop_depth = std::max(same->loop_depth, sass.is_retried && depth > 0 ? depth - 1 : depth);
+    same->loop_depth = std::max(same->loop_depth, depths[block_at(index)]);
   }
 
   // A statement that was moved out of its loop, or into one, says nothing of its block.
@@ -283,7 +335,7 @@ void MachineCode::choose_landmarks() {
     const unsigned wanted = ptx_loop_depths_[origins[candidate.origin].ptx_block];
     return candidate.trust - 8 * std::abs(static_cast<int>(candidate.loop_depth - wanted));
   };
-  std::vector<std::vector<const Candidate*>> best(ptx_loop_depths_.size());
+  std::vector<std::vector<const Candidate*>> voters(ptx_loop_depths_.size());
   for (const std::vector<Candidate>& candidates : by_origin) {
     const Candidate* rarest = nullptr;  // a division has many multiplications, but one reciprocal
     for (const Candidate& candidate : candidates) {
@@ -293,20 +345,29 @@ void MachineCode::choose_landmarks() {
         rarest = &candidate;
       }
     }
-    if (rarest == nullptr) continue;
-    std::vector<const Candidate*>& equals = best[origins[rarest->origin].ptx_block];
-    if (!equals.empty() && merit(*rarest) > merit(*equals[0])) equals.clear();
-    if (!equals.empty() && merit(*rarest) < merit(*equals[0])) continue;
-    auto place = equals.begin();
-    while (place != equals.end() && (*place)->copies.size() <= rarest->copies.size()) ++place;
-    equals.insert(place, rarest);
+    if (rarest != nullptr) voters[origins[rarest->origin].ptx_block].push_back(rarest);
   }
 
-  // Unrolling merges some statements and recomputes others, so the median's count is the block's.
-  for (const std::vector<const Candidate*>& equals : best) {
-    landmark_of_ptx_block.push_back(equals.empty() ? 0 : equals[equals.size() / 2]->origin);
-    if (equals.empty()) continue;
-    const Candidate& chosen = *equals[equals.size() / 2];
+  for (std::vector<const Candidate*>& candidates : voters) {
+    landmark_of_ptx_block.push_back(0);
+    if (candidates.empty()) continue;
+    // Unrolling merges some statements and recomputes others, so the median count of copies is the
+    // block's. Loads and float arithmetic have an equal say in that.
+    const auto less_merit = [&](const Candidate* a, const Candidate* b) {
+      return merit(*a) < merit(*b);
+    };
+    const Candidate& best = **std::ranges::max_element(candidates, less_merit);
+    std::erase_if(candidates, [&](const Candidate* each) {
+      return merit(*each) < merit(best) - std::max(best.trust - kTrustInFloats, 0);
+    });
+    std::ranges::stable_sort(candidates, {},
+                             [](const Candidate* each) { return each->copies.size(); });
+    const size_t copies = candidates[candidates.size() / 2]->copies.size();
+    std::erase_if(candidates, [&](const Candidate* each) { return each->copies.size() != copies; });
+    const int most = merit(**std::ranges::max_element(candidates, less_merit));
+    std::erase_if(candidates, [&](const Candidate* each) { return merit(*each) != most; });
+    const Candidate& chosen = *candidates[candidates.size() / 2];
+    landmark_of_ptx_block.back() = chosen.origin;
     origins[chosen.origin].is_landmark = true;
     for (const u32 index : chosen.copies) {
       std::vector<Landmark>& landmarks = blocks[block_at(index)].landmarks;
@@ -315,6 +376,28 @@ void MachineCode::choose_landmarks() {
       }
       const SassInstruction& sass = instructions[index];
       ++(sass.predicated ? landmarks.back().predicated : landmarks.back().certain);
+    }
+  }
+}
+
+// A function of the program's own returns to after any of its calls. A function reaches from the
+// target of a call up to the next such target.
+void MachineCode::add_returns() {
+  std::map<u32, std::vector<u32>> continuations;
+  for (u32 index = 0; index + 1 < blocks.size(); ++index) {
+    const SassInstruction& last = instructions[blocks[index].end - 1];
+    if (last.op == Op::Call) continuations[block_at(last.target)].push_back(index + 1);
+  }
+  for (auto called = continuations.begin(); called != continuations.end(); ++called) {
+    const auto next = std::next(called);
+    const std::span function(blocks.begin() + called->first, next == continuations.end()
+                                                                 ? blocks.end()
+                                                                 : blocks.begin() + next->first);
+    if (std::ranges::all_of(function, [](const SassBlock& each) { return each.landmarks.empty(); }))
+      continue;
+    for (SassBlock& block : function) {
+      if (instructions[block.end - 1].op != Op::Return) continue;
+      for (const u32 after : called->second) block.successors.push_back(after);
     }
   }
 }

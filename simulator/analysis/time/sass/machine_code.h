@@ -21,7 +21,8 @@ struct PtxOrigin {
   bool is_landmark = false;
   bool is_aggregated = false;  // an atomic that one lane does for the whole warp
   bool bypasses_l1 = false, is_float = false;
-  bool is_increment = false, is_retried = false;  // as in SassInstruction
+  bool is_increment = false, is_retried = false, is_matrix_load = false;  // as in SassInstruction
+  bool takes_lock = false;  // it is retried until it finds a fixed value
 };
 
 struct Landmark {
@@ -51,9 +52,11 @@ class MachineCode {
 
  private:
   u32 line_of(const ptx::Statement& statement) const;
+  u32 fetch_near(u32 origin) const;
   void add_origins(const ptx::Function& function);
   void find_blocks();
   void choose_landmarks();
+  void add_returns();
 
   std::string_view text_;
   std::vector<u32> line_starts_, origin_by_line_;

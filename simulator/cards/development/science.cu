@@ -1,5 +1,5 @@
 // Ten kernels from simulation and finance.
-#include "inputs.cuh"
+#include "../inputs.cuh"
 
 __global__ void lattice_boltzmann(const float* in, float* out, int n) {
   constexpr int kDx[] = {0, 1, 0, -1, 0, 1, -1, -1, 1}, kDy[] = {0, 0, 1, 0, -1, 1, 1, -1, -1};

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "../../../common/check.cuh"
+#include "../../common/check.cuh"
 
 constexpr int kK = 1024, kM = kK * kK;
 
@@ -44,6 +44,30 @@ T* integers(size_t count, uint32_t below) {
 template <class T = float>
 T* zeros(size_t count) {
   return on_device(std::vector<T>(count));
+}
+
+template <class T>
+T* as(void* memory) {
+  return static_cast<T*>(memory);
+}
+
+// A depth of 0 makes a flat one.
+inline cudaTextureObject_t texture_of(float* texels, cudaExtent size,
+                                      cudaTextureFilterMode filter) {
+  const cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
+  cudaMemcpy3DParms copy = {};
+  CHECK(cudaMalloc3DArray(&copy.dstArray, &format, size));
+  copy.srcPtr = {texels, size.width * sizeof(float), size.width, size.height};
+  copy.extent = {size.width, size.height, size.depth == 0 ? 1 : size.depth};
+  copy.kind = cudaMemcpyDeviceToDevice;
+  CHECK(cudaMemcpy3D(&copy));
+  cudaResourceDesc resource = {};
+  resource.res.array.array = copy.dstArray;
+  cudaTextureDesc reading = {};
+  reading.filterMode = filter;
+  cudaTextureObject_t texture = 0;
+  CHECK(cudaCreateTextureObject(&texture, &resource, &reading, nullptr));
+  return texture;
 }
 
 __device__ inline int global_x() { return blockIdx.x * blockDim.x + threadIdx.x; }

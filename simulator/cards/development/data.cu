@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "inputs.cuh"
+#include "../inputs.cuh"
 
 __global__ void page_rank(const int* starts, const int* sources, const float* ranks, float* next) {
   float sum = 0;

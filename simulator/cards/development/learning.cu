@@ -1,7 +1,7 @@
 // Ten kernels from machine learning.
 #include <cuda_fp16.h>
 
-#include "inputs.cuh"
+#include "../inputs.cuh"
 
 __device__ float warp_sum(float value) {
   for (int d = 16; d > 0; d /= 2) value += __shfl_xor_sync(~0U, value, d);

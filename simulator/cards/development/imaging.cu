@@ -1,5 +1,5 @@
 // Ten kernels from image and signal processing.
-#include "inputs.cuh"
+#include "../inputs.cuh"
 
 __global__ void sobel(const uint8_t* in, uint8_t* out, int width, int height) {
   const int x = global_x(), y = global_y();
