@@ -59,8 +59,9 @@ MemoryPath::Reply MemoryPath::read(const RequestTimes& times, std::span<const Li
     L1Line& cached = bypasses_l1 ? nowhere : in_l1(use.line, now);
     const double arrives = use.from_memory ? through_memory(times, use) : 0;
     if (const unsigned absent = use.sectors & ~cached.sectors; absent != 0) {
-      const double asked = port.serve(now, packet_cycles_);
-      const double sent = l2.serve(asked, std::popcount(absent) * sector_cycles_);
+      const int times_sent = use.is_fetched_twice ? 2 : 1;
+      const double asked = port.serve(now, times_sent * packet_cycles_);
+      const double sent = l2.serve(asked, times_sent * std::popcount(absent) * sector_cycles_);
       const bool is_far = scrambled(use.line) % 4 == 0;  // in the other half, with no copy in this
       const double from_l2 = sent + rates_.l2_latency + (is_far ? rates_.far_l2_latency : 0);
       cached.ready = std::max({cached.ready, from_l2, arrives});

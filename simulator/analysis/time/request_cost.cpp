@@ -107,6 +107,13 @@ Cost l1_cost(const Lanes<u64>& addresses, LaneMask lanes, unsigned bytes,
   return {static_cast<u8>(whole.units + more), static_cast<u8>(whole.conflicts + more)};
 }
 
+LaneMask in_second_half_of_sector(const Lanes<u64>& addresses) {
+  LaneMask lanes = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    lanes |= addresses[lane] % kSectorBytes >= kSectorBytes / 2 ? lane_bit(lane) : 0;
+  return lanes;
+}
+
 // Textures are stored in tiles, so a fetch has no conflicts. A volume is taken to be filtered,
 // which takes two passes.
 void describe_fetch(std::string_view mnemonic, unsigned texel_bytes, Event& event) {
@@ -154,6 +161,7 @@ void describe_request(const Request& request, const PtxOrigin& origin, Whereabou
     event.kind = Event::Kind::Shared;
     event.wavefronts = std::max<u8>(cost.units, 1);
     event.conflicts = cost.conflicts;
+    if (origin.event_op == Op::AsyncCopy) event.value = in_second_half_of_sector(addresses);
     // Where the loop is the program's own, the trace has each try.
     if (origin.is_retried && origin.statement->mnemonic.find(".cas") == std::string_view::npos)
       event.tries = most_lanes_at_one_address(addresses, lanes);
@@ -188,6 +196,12 @@ void describe_request(const Request& request, const PtxOrigin& origin, Whereabou
     }
     cost = l1_cost(addresses, lanes, bytes, std::span(lines).last(event.line_count));
     if (request.kind == AccessKind::Atomic) count_atomic_passes(addresses, lanes, event, lines);
+    // A copy past L1 cannot swap the halves of a sector, so it fetches the sector for each half.
+    if (origin.event_op == Op::AsyncCopy && origin.bypasses_l1) {
+      for (const unsigned lane :
+           EachLane{lanes & (event.value ^ in_second_half_of_sector(addresses))})
+        use_of(addresses[lane], event, lines).is_fetched_twice = true;
+    }
   }
   event.wavefronts = static_cast<u8>(std::max<unsigned>(cost.units, tag_cycles(event, lines)));
   event.conflicts = event.wavefronts - (cost.units - cost.conflicts);

@@ -20,6 +20,7 @@ struct LineUse {
   // It is on its way from memory, since another warp asked for it `head_start` requests ago. With
   // none, this request is as early as any.
   u64 from_memory : 1 = 0, head_start : 4 = 0;
+  u64 is_fetched_twice : 1 = 0;
   u32 words = 0;  // a bit for each
   u8 passes = 0;  // of an atomic: lanes at one address take turns, a sector at a time
   u8 deepest = 0, deepest_sector = 0;  // the most turns in any one sector, and which
@@ -42,8 +43,8 @@ struct Event {
   u16 tries = 1;      // of an atomic that is repeated until it wins
   u16 line_count = 0;
   u32 first_line = 0;
-  // A meeting's number in its block, the nanoseconds of a sleep, the line of a constant, or the
-  // cycles of a texture fetch.
+  // A meeting's number in its block, the nanoseconds of a sleep, the line of a constant, the cycles
+  // of a texture fetch, or the lanes of a copy that go to the second half of a sector.
   u32 value = 0;
 };
 
