@@ -1,4 +1,4 @@
-// Seeded inputs for the kernels that the time model is judged on. See docs/estimate.md.
+// Seeded inputs for the kernels that the time model is compared with. See docs/estimate.md.
 #pragma once
 
 #include <cstdint>

@@ -55,7 +55,7 @@ struct Rates {
   // memory.cu: L1.
   double l1_latency = 33;
   double sm_sectors = 4;             // that one SM can receive in a cycle
-  double waiting_store_packets = 8;  // chosen so that the rows written a word at a time agree
+  double waiting_store_packets = 8;  // not measured directly: the development kernels agree best
 
   // memory.cu: L2.
   double l2_latency = 280;

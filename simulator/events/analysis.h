@@ -49,6 +49,8 @@ class Observer {
   virtual void on_block_start(BlockId /*block*/) {}
   virtual void on_block_end(BlockId /*block*/) {}
   virtual void on_run(const Run& /*run*/) {}
+  // For those that need runs: in the present one, some lane divides a zero exactly.
+  virtual void on_division_of_zero(WarpId /*warp*/, const Instruction& /*division*/) {}
   virtual void on_request(const Request& /*request*/) {}
   virtual void on_access(Access& /*access*/) {}
   // Asked before a plain request in a global array that is under the exact check, with the size of

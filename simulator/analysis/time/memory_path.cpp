@@ -104,7 +104,6 @@ MemoryPath::Reply MemoryPath::update(const RequestTimes& times, std::span<const 
     memory.serve(now, sectors_of(use) * prices_.written_sector);
     if (use.from_memory) reply.at = std::max(reply.at, through_memory(times, use));
   }
-  stores_leave_ = port.free_at;
   return reply;
 }
 

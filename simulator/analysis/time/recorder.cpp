@@ -16,7 +16,7 @@ namespace {
 // takes blocks from all over the grid, which show how the work varies.
 constexpr double kEffortForNeighbours = 16e6, kEffortForSpread = 8e6;
 constexpr u64 kMostSpread = 1000;
-constexpr double kUneven = 5, kMostWorkForSurvey = 1e9;
+constexpr double kUneven = 5, kMostEffortForSurvey = 1e9;
 constexpr double kEffortOfRequest = 10, kEffortOfLine = 4, kEffortOfLaneAccess = 2;
 
 // Of a block's warps together, and of all the blocks of a launch that must all run.
@@ -97,6 +97,18 @@ class Recorder::Watcher : public Observer {
       event.follows_copies = origin.statement->mnemonic.starts_with("cp.async.mbarrier");
       warp.has_open_event = true;
     }
+  }
+
+  void on_division_of_zero(WarpId warp, const Instruction& division) override {
+    constexpr double kWorkOfRoutine = 30;
+    const u32 origin = owner_.roles_[division.number].origin;
+    if (origins_[origin].call_block == 0) return;
+    add_work(warp, kWorkOfRoutine);
+    WarpTrace* const trace = trace_of(warp);
+    if (trace == nullptr) return;
+    // It goes before the event of the run's last instruction, which has to stay the last.
+    const auto place = trace->events.end() - (watched(warp).has_open_event ? 1 : 0);
+    trace->events.insert(place, {.origin = origin, .is_rare_case = true});
   }
 
   void on_request(const Request& request) override {
@@ -336,9 +348,7 @@ std::optional<u64> Recorder::next_cluster(bool is_needed) {
   if (may_wait_for_others_ || spread_.size() == kMostSpread ||
       (effort_ - effort_of_neighbours_ > kEffortForSpread &&
        spread_.size() * size >= shape_.resident)) {
-    const double whole_work =
-        total_work_ / static_cast<double>(chosen_) * static_cast<double>(total);
-    if (!is_uneven() || whole_work > kMostWorkForSurvey) return std::nullopt;
+    if (!is_uneven() || whole_effort() > kMostEffortForSurvey) return std::nullopt;
     surveyed_ = neighbours_;
     return survey_next();
   }

@@ -1,7 +1,6 @@
 #include "analysis/time/request_cost.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "cards/card.h"
 
@@ -86,25 +85,6 @@ Cost bank_cost(const Lanes<u64>& addresses, LaneMask lanes, unsigned bytes, Acce
   const bool is_simple =
       bytes <= kWordBytes && highest / kWordBytes - lowest / kWordBytes < kWarpSize;
   return is_simple ? Cost{1, 0} : shared_cost(addresses, lanes, bytes, kind);
-}
-
-// L1 takes the request's lines four at a time, and each four has its own bank conflicts.
-Cost l1_cost(const Lanes<u64>& addresses, LaneMask lanes, unsigned bytes,
-             std::span<const LineUse> lines) {
-  constexpr size_t kLinesAtOnce = 4;
-  const Cost whole = bank_cost(addresses, lanes, bytes, AccessKind::Write);
-  if (lines.size() <= kLinesAtOnce) return whole;
-  unsigned wavefronts = 0;
-  for (size_t first = 0; first < lines.size(); first += kLinesAtOnce) {
-    std::array<u32, kLinesAtOnce> banks{};  // those that are asked for once, twice and so on
-    for (const LineUse& use : lines.subspan(first, std::min(kLinesAtOnce, lines.size() - first))) {
-      u32 words = use.words;
-      for (u32& asked : banks) words &= std::exchange(asked, asked | words);
-    }
-    for (const u32 asked : banks) wavefronts += asked != 0 ? 1 : 0;
-  }
-  const auto more = static_cast<u8>(wavefronts - std::min<unsigned>(wavefronts, whole.units));
-  return {static_cast<u8>(whole.units + more), static_cast<u8>(whole.conflicts + more)};
 }
 
 LaneMask in_second_half_of_sector(const Lanes<u64>& addresses) {
@@ -194,7 +174,7 @@ void describe_request(const Request& request, const PtxOrigin& origin, Whereabou
       if (use == nullptr || use->line != address / kLineBytes) use = &use_of(address, event, lines);
       add_words(*use, address, bytes);
     }
-    cost = l1_cost(addresses, lanes, bytes, std::span(lines).last(event.line_count));
+    cost = bank_cost(addresses, lanes, bytes, AccessKind::Write);
     if (request.kind == AccessKind::Atomic) count_atomic_passes(addresses, lanes, event, lines);
     // A copy past L1 cannot swap the halves of a sector, so it fetches the sector for each half.
     if (origin.event_op == Op::AsyncCopy && origin.bypasses_l1) {

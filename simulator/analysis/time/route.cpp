@@ -125,7 +125,8 @@ class Router::Walk {
         passed_(count_) {
     for (u32 index = count_; index-- > 0;) {
       next_alike_[index] = std::exchange(untaken_[queue_of(events_[index].origin)], index);
-      passed_[index] = code_.origins[events_[index].origin].is_landmark ? 0 : 1;
+      const Event& event = events_[index];
+      passed_[index] = code_.origins[event.origin].is_landmark && !event.is_rare_case ? 0 : 1;
     }
   }
 
@@ -146,6 +147,10 @@ class Router::Walk {
       match(code_.blocks[at], true);
       skip_passed();
       enter(way->blocks.back());
+      for (; rare_cases_done_ < cursor_; ++rare_cases_done_) {
+        const Event& event = events_[rare_cases_done_];
+        if (event.is_rare_case) enter(code_.origins[event.origin].call_block | Route::kDiverged);
+      }
     }
     if (at != router_.start_ && router_.last_op(at) == Op::Exit) return std::move(route_);
     const auto exits = [&](u32 block) {
@@ -248,7 +253,8 @@ class Router::Walk {
   std::vector<u32> untaken_;     // for each queue, its first event that no instruction has taken
   std::vector<u8> passed_;
   std::vector<Landmark> left_;
-  u32 cursor_ = 0;  // the first landmark that has not been passed
+  u32 cursor_ = 0;           // the first landmark that has not been passed
+  u32 rare_cases_done_ = 0;  // up to this event
   bool in_routine_ = false;
   Route route_;
 };

@@ -37,6 +37,7 @@ struct Event {
   bool bypasses_l1 : 1 = false;
   bool returns_value : 1 = false, changes_value : 1 = false;  // of an atomic
   bool is_float : 1 = false;
+  bool is_rare_case : 1 = false;     // of a division, for which ptxas calls a routine
   bool has_other_lanes : 1 = false;  // than at the last landmark, as when a warp has diverged
   u8 wavefronts = 0;  // in L1 or shared memory; for constants, the different addresses
   u8 conflicts = 0;   // wavefronts that a better pattern would save

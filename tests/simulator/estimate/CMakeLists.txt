@@ -1,4 +1,10 @@
 # The time model. Its error against real cards is in docs/estimate.md.
+find_program(PYTHON3 python3)
+if(NOT PYTHON3)
+  add_skipped_test(simulator.estimate "Install Python 3 to run this")
+  return()
+endif()
+
 add_simulated_program(sim-estimate-scenes scenes.cu)
 add_simulated_program(sim-estimate-scenes-turing scenes.cu ARCHITECTURE 75)
 add_simulated_program(sim-estimate-children children.cu RDC)

@@ -69,6 +69,10 @@ class Causes(unittest.TestCase):
         self.assertIn("atomicCAS", run.limits[0])
         self.assertNotIn("atomicCAS", run.limits[1])
 
+    def test_dividing_zero_takes_the_slow_path(self):
+        zero, other = Run("divide", 0, 1).us
+        self.assertGreater(zero, 2.5 * other)
+
     def test_merged_stores_count_once(self):
         self.assertLess(Run("local", 3).us[0], 3.5)
 

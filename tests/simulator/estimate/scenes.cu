@@ -92,6 +92,13 @@ __global__ void clear_local(float* data, int pick) {
   data[thread_number()] = own[threadIdx.x];
 }
 
+// The first division is the same for all threads, so the simulator does it before the launch.
+__global__ void divide(float* data, float scale) {
+  float x = data[0] + scale / blockDim.x;
+  for (int i = 0; i < 1000; ++i) x = x / (1 + data[1]);
+  data[2] = x;
+}
+
 __global__ void fetch(cudaTextureObject_t texture, float* out) {
   out[thread_number()] = tex1Dfetch<float>(texture, thread_number());
 }
@@ -163,6 +170,7 @@ int main(int argc, char** argv) {
     if (scene == "spin") spin<<<1, 32>>>(number);
     if (scene == "mistake") write_past_the_end<<<1, 1>>>(data, kCount);
     if (scene == "shared") add_in_shared<<<1, 256>>>(data, number);
+    if (scene == "divide") divide<<<1, 32>>>(data, number);
     if (scene == "swap") add_by_swapping<<<128, 1>>>(data, number);
     if (scene == "local") clear_local<<<1, 32>>>(data, number);
     if (scene == "texture")

@@ -291,6 +291,7 @@ void MachineCode::find_blocks() {
                               origins[last.origin].is_retried;
     if ((last.op == Op::Branch && !only_retries) || last.op == Op::Call)
       block.successors.push_back(block_at(last.target));
+    if (last.op == Op::Call && !last.predicated) origins[last.origin].call_block = index;
     for (const u32 next : block.successors) is_entered[next] = 1;
   }
   // A jump table is data. Its targets are the blocks that nothing else leads to.

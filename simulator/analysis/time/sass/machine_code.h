@@ -16,6 +16,7 @@ namespace cudasim::timing {
 struct PtxOrigin {
   const ptx::Statement* statement = nullptr;
   u32 ptx_block = 0;
+  u32 call_block = 0;         // that calls a routine for its rare cases, if it has one
   Op event_op = Op::Uniform;  // the instruction that takes its events, if there is one
   u8 bytes = 0;               // of that instruction, which may do the work of several statements
   bool is_landmark = false;

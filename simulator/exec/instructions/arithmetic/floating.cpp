@@ -5,6 +5,7 @@
 #include "exec/decode/function_builder.h"
 #include "exec/instructions/arithmetic/in_double.h"
 #include "exec/instructions/lanewise.h"
+#include "exec/worker.h"
 
 namespace cudasim::arithmetic {
 namespace {
@@ -277,6 +278,19 @@ void decode_float_multiply(Decoder& decoder, Type type) {
   emit_float<multiply<float>, multiply<double>>(decoder, take_form(decoder, type, 2));
 }
 
+// A GPU takes far longer if what is divided is zero, which the time model has to hear of.
+template <class T>
+const Instruction* divide_exactly(Warp& warp, const Instruction* instruction) {
+  if (warp.worker == nullptr) return lanewise<divide<T>>(warp, instruction);  // before the launch
+  for (Observer* observer : warp.worker->observers.of_runs) {
+    const Lanes<T>& dividends = warp.read<T>(instruction->sources[0]);
+    bool has_zero = false;
+    for (const unsigned lane : EachLane{warp.active}) has_zero |= dividends[lane] == 0;
+    if (has_zero) observer->on_division_of_zero(id_of(warp), *instruction);
+  }
+  return lanewise<divide<T>>(warp, instruction);
+}
+
 void decode_float_divide(Decoder& decoder, Type type) {
   require(type == ptx::kF32 || type == ptx::kF64);
   const bool approximate = type == ptx::kF32 && decoder.take_one_of({"approx", "full"}) == 0;
@@ -284,6 +298,8 @@ void decode_float_divide(Decoder& decoder, Type type) {
   if (approximate)
     return emit_in_double(decoder, form, over_lanes<divide_approximately>,
                           run_unless_tiny<for_floats<divide_approximately, float, float>>);
+  if (type == ptx::kF64) return emit_rounded(decoder, divide_exactly<double>, form.rounding);
+  if (is_plain_f32(form)) return emit_rounded(decoder, divide_exactly<float>, form.rounding);
   emit_float<divide<float>, divide<double>>(decoder, form);
 }
 
