@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "cards/memory_geometry.h"
+
 namespace cudasim::timing {
 namespace {
 

@@ -151,7 +151,7 @@ int main(int argc, char** argv) {
   constexpr int kCount = 1 << 22;
   const std::string scene = argv[1];
   std::vector<int> numbers;
-  for (int i = 2; i < argc; ++i) numbers.push_back(atoi(argv[i]));
+  for (int i = 2; i < argc; ++i) numbers.push_back(std::stoi(argv[i]));
   float* data = nullptr;
   int* next = nullptr;
   CHECK(cudaMalloc(&data, kCount * sizeof(float)));

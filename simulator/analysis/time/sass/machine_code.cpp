@@ -200,7 +200,9 @@ u32 MachineCode::origin_of(const ptx::Statement& statement) const {
 u32 MachineCode::fetch_near(u32 origin) const {
   u32 found = origin;
   for (u32 each = 0; each < origins.size(); ++each) {
-    if (origins[each].event_op == Op::Texture && (found = each) >= origin) break;
+    if (origins[each].event_op != Op::Texture) continue;
+    found = each;
+    if (found >= origin) break;
   }
   return found;
 }
