@@ -142,11 +142,13 @@ class Router::Walk {
         passed_[cursor_] = 1;
         continue;
       }
+      const u32 landmark = cursor_;
       for (size_t step = 0; step + 1 < way->blocks.size(); ++step) enter(way->blocks[step]);
       at = way->blocks.back() & ~Route::kDiverged;
       match(code_.blocks[at], true);
       skip_passed();
       enter(way->blocks.back());
+      last_cursor_ = landmark;
       for (; rare_cases_done_ < cursor_; ++rare_cases_done_) {
         const Event& event = events_[rare_cases_done_];
         if (event.is_rare_case) enter(code_.origins[event.origin].call_block | Route::kDiverged);
@@ -216,7 +218,11 @@ class Router::Walk {
   u32 event_for(const SassInstruction& sass) {
     if (!sass.has_events) return Route::kNoEvent;
     u32& next = untaken_[queue_of(sass.origin)];
-    if (next >= (sass.predicated ? cursor_ : count_)) return Route::kPredicatedOff;
+    // ptxas moves no barrier. A warp that met the others at an earlier or a later one than is due
+    // would be out of step with them from then on.
+    const bool stays_put = sass.op == Op::Barrier || sass.op == Op::Mbarrier;
+    while (stays_put && next < last_cursor_) next = next_alike_[next];
+    if (next >= (sass.predicated || stays_put ? cursor_ : count_)) return Route::kPredicatedOff;
     return std::exchange(next, next_alike_[next]);
   }
 
@@ -254,6 +260,7 @@ class Router::Walk {
   std::vector<u8> passed_;
   std::vector<Landmark> left_;
   u32 cursor_ = 0;           // the first landmark that has not been passed
+  u32 last_cursor_ = 0;      // where it was before the last step
   u32 rare_cases_done_ = 0;  // up to this event
   bool in_routine_ = false;
   Route route_;
