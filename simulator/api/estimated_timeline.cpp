@@ -67,7 +67,10 @@ class EstimatedTimeline final : public queue::Timeline {
                                   rates_.float_interval * (card().clock_khz / 1e3);
       return occupy(engines.sms, start + gap, call->flops / flops_per_us / kLibraryEfficiency);
     }
-    return run_kernels(reports, engines, start + gap);
+    // A programmatic dependent launch gets under way while the kernel before it still runs.
+    const auto* const launch = operation.as<queue::Launch>();
+    const bool hides_gap = launch != nullptr && launch->starts_early && placement.ready_us >= start;
+    return run_kernels(reports, engines, start + (hides_gap ? 0 : gap));
   }
 
   // The reports are of a kernel and all that it launched, each before its own children.

@@ -11,7 +11,9 @@ add_simulated_program(sim-estimate-children children.cu RDC)
 add_test(NAME simulator.estimate
          COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/estimate_test.py"
                  $<TARGET_FILE:sim-estimate-scenes> $<TARGET_FILE:sim-estimate-scenes-turing>
-                 $<TARGET_FILE:sim-estimate-children>)
+                 $<TARGET_FILE:sim-estimate-children> $<TARGET_FILE:sim-29-language-model>)
 add_test(NAME simulator.estimate.applications CONFIGURATIONS Course
          COMMAND "${PROJECT_SOURCE_DIR}/scripts/estimate-error" check)
-set_tests_properties(simulator.estimate simulator.estimate.applications PROPERTIES LABELS sim)
+set_tests_properties(simulator.estimate PROPERTIES LABELS sim)
+set_tests_properties(simulator.estimate.applications PROPERTIES LABELS course
+                     ENVIRONMENT "CUDA_LESSONS_BUILD=${CMAKE_BINARY_DIR}")

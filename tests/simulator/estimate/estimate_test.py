@@ -1,4 +1,4 @@
-"""usage: estimate_test.py SCENES_FOR_SM_90A SCENES_FOR_SM_75 CHILDREN [unittest's arguments]"""
+"""usage: estimate_test.py SCENES_FOR_SM_90A SCENES_FOR_SM_75 CHILDREN DECODER [unittest's arguments]"""
 
 import json
 import os
@@ -9,7 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-HOPPER, TURING, CHILDREN = sys.argv[1:4]
+HOPPER, TURING, CHILDREN, DECODER = sys.argv[1:5]
 CYCLES_PER_US = 1980
 
 
@@ -106,6 +106,17 @@ class Timeline(unittest.TestCase):
         self.assertAlmostEqual(in_order, 210, delta=30)
         self.assertAlmostEqual(side_by_side, 40, delta=10)
 
+    def test_early_launches_and_a_pipeline_of_barriers_rank_as_on_the_card(self):
+        flags = "--shape 135m --layers 3 --vocabulary 5000 --context 224 --tokens 1 --json"
+        report = subprocess.check_output(
+            [DECODER, *flags.split(), "--variant", "graph,overlapped,tuned"],
+            env={**os.environ, "CUDASIM_ESTIMATE": "1"},
+            stderr=subprocess.DEVNULL,
+        )
+        graph, overlapped, tuned = (row["estimated_ms"] for row in json.loads(report)["variants"])
+        self.assertLess(overlapped, 0.9 * graph)
+        self.assertLess(tuned, 0.8 * overlapped)
+
     def test_clock64_counts_cycles(self):
         short, long = Run("clock", 1000, 11000).printed
         self.assertAlmostEqual((long - short) / 10000, 4.7, delta=0.6)
@@ -170,4 +181,4 @@ class Cards(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main(argv=[sys.argv[0], *sys.argv[4:]])
+    unittest.main(argv=[sys.argv[0], *sys.argv[5:]])
