@@ -19,7 +19,7 @@ class Server {
   Server(const Lesson& lesson, const Job<Weight>& job, Decode decode, float top_p)
       : lesson_(lesson),
         job_(job),
-        decode_(decode),
+        decode_(std::move(decode)),
         top_p_(top_p),
         vocabulary_(job.model.shape.vocabulary),
         workspace_(decoder::prompt_workspace_bytes(job.model.shape, job.text.capacity)) {}
@@ -92,7 +92,7 @@ class Server {
       int token = 0;
       CHECK(cudaMemcpy(&token, job_.text.tokens + ++cached_, sizeof token, cudaMemcpyDeviceToHost));
       text_.push_back(token);
-      std::cout << token << std::endl;
+      std::cout << token << '\n' << std::flush;
       if (std::count(stops_.begin(), stops_.end(), token) > 0) return;
     }
   }
@@ -129,7 +129,7 @@ int serve(const Lesson& lesson, const Weights<Weight>& weights, const Settings& 
     if (!decode) decode = graph_decoder(job, fused_step);
   }
   Server<Weight> server(lesson, job, decode, settings.top_p);
-  std::cout << "ready" << std::endl;
+  std::cout << "ready\n" << std::flush;
   for (std::string command; std::cin >> command;) server.obey(command);
   return kExitRight;
 }

@@ -1,4 +1,4 @@
-"""usage: estimate_test.py SCENES_FOR_SM_90A SCENES_FOR_SM_75 CHILDREN DECODER [unittest's arguments]"""
+"""usage: estimate_test.py SCENES_FOR_SM_90A SCENES_FOR_SM_75 CHILDREN DECODER [UNITTEST_ARGS...]"""
 
 import json
 import os
